@@ -1,0 +1,67 @@
+// Package tools gives a session its built-in tools, and decides what they may do without asking.
+package tools
+
+import (
+	"context"
+
+	"yoi/llm"
+	"yoi/worker"
+)
+
+// Mode says how much a model may do without asking.
+type Mode string
+
+// The permission modes.
+const (
+	ModeReadOnly  Mode = "read_only"
+	ModeAsk       Mode = "ask"
+	ModeWorkspace Mode = "workspace"
+	ModeFull      Mode = "full"
+)
+
+// Config is what the user set, and what the server keeps from its tools.
+type Config struct {
+	Rules Rules
+	// SandboxWritable lists further folders that a sandboxed command may change.
+	SandboxWritable []string
+	// Shell overrides the program that runs commands.
+	Shell               string
+	ConfigDir, StateDir string
+	// Secrets lists the files and folders that hold our keys and the Codex login.
+	Secrets []string
+	// SecretEnv lists the variables that no child inherits.
+	SecretEnv []string
+}
+
+// An Approval is a question for the user.
+type Approval struct {
+	Call  worker.ToolCall
+	Title string
+	Diff  *llm.Diff
+	// Grant names what allowing this for the session would cover: every Approval with an equal Grant.
+	Grant string
+}
+
+// A Change is one write by a file tool, with what is needed to undo it.
+type Change struct {
+	// Path is absolute and has no links.
+	Path     string
+	Before   []byte
+	Existed  bool
+	AfterSum [32]byte
+}
+
+// A Host is the session that the tools work for. It is called from several goroutines.
+type Host interface {
+	// Mode may change during a turn.
+	Mode() Mode
+	// Approve returns nil if the user allows it, now or by an earlier grant. An error's text is for the model.
+	Approve(ctx context.Context, a Approval) error
+	// ReadBuffer returns the editor's text of a file. If ok is false, the disk is used.
+	ReadBuffer(ctx context.Context, path string) (text string, ok bool, err error)
+	// WriteBuffer offers a write to the editor. If written is false, it goes to the disk.
+	WriteBuffer(ctx context.Context, path, text string) (written bool, err error)
+	// Checkpoint precedes each write of the file tools. If it fails, nothing is written.
+	Checkpoint(Change) error
+	Warn(code, message string)
+}
