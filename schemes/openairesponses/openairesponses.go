@@ -1,0 +1,24 @@
+// Package openairesponses speaks OpenAI's Responses API, without state on the server.
+package openairesponses
+
+import (
+	"yoi/llm"
+)
+
+// Options are the ways in which a server departs from the standard API.
+type Options struct {
+	// ChatGPTBackend keeps to what the backend of a ChatGPT subscription takes: no output limit and no
+	// temperature, instructions that are never empty, and the session's id in headers.
+	ChatGPTBackend bool `json:"chatgpt_backend"`
+	// ClientVersion is sent when listing models. The ChatGPT backend lists those that this version of
+	// the Codex CLI can use.
+	ClientVersion string `json:"client_version"`
+}
+
+type scheme struct {
+	llm.Scheme
+	opts Options
+}
+
+// New returns the scheme.
+func New(opts Options) (llm.Scheme, error) { return &scheme{opts: opts}, nil }
