@@ -1,0 +1,198 @@
+package auth
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"yoi/llm"
+)
+
+// CodexHome returns the folder in which the Codex CLI keeps its login.
+func CodexHome() string {
+	if dir := strings.TrimSpace(os.Getenv("CODEX_HOME")); dir != "" {
+		return dir
+	}
+	home, _ := os.UserHomeDir() // without one, the login is reported as missing
+	return filepath.Join(home, ".codex")
+}
+
+// NewCodex returns a Source for the Codex CLI's ChatGPT login, which it keeps fresh through client.
+// It reads the file for every call, so it follows what the CLI and other processes do.
+func NewCodex(client *http.Client) Source {
+	return &codex{client: client, home: CodexHome()}
+}
+
+// Wait blocks until refreshes in flight are saved. Call it before exit: a refresh token works once,
+// so a refresh that is lost signs the user out of their CLI.
+func Wait() {
+	refreshing.Lock()
+	defer refreshing.Unlock()
+	unsaved.Range(func(home, _ any) bool {
+		dir, _ := home.(string)
+		if _, err := (&codex{home: dir}).current(); err != nil {
+			slog.Error("the refreshed Codex login is lost", "error", err)
+		}
+		return true
+	})
+}
+
+var (
+	// refreshing is held for reading by each refresh in flight. Unlike a WaitGroup, it lets one start during Wait.
+	refreshing sync.RWMutex
+	// unsaved maps a Codex home to the *rotation that has yet to reach its file.
+	unsaved sync.Map
+)
+
+// A rotation is a refresh: the login that was spent, and the tokens that replace it.
+type rotation struct {
+	spent login
+	fresh tokens
+}
+
+type codex struct {
+	client *http.Client
+	home   string
+}
+
+func (c *codex) path() string { return filepath.Join(c.home, "auth.json") }
+
+func (c *codex) Check() error {
+	_, err := readLogin(c.path())
+	return err
+}
+
+func (c *codex) Credential(ctx context.Context) (Credential, error) {
+	l, err := c.current()
+	if err != nil {
+		return Credential{}, err
+	}
+	if !l.expiresWithin(expiryMargin) {
+		return l.credential(), nil
+	}
+	fresh, err := c.refreshDetached(ctx, l)
+	switch {
+	case err == nil:
+		return fresh.credential(), nil
+	case ctx.Err() == nil && !l.expiresWithin(0):
+		slog.Warn("using the Codex login until it expires", "error", err)
+		return l.credential(), nil
+	}
+	return Credential{}, err
+}
+
+func (c *codex) Renew(ctx context.Context, refused Credential) (Credential, error) {
+	l, err := c.current()
+	if err == nil && (l.Tokens.Access == refused.Key || l.expiresWithin(0)) {
+		l, err = c.refreshDetached(ctx, l)
+	}
+	if err != nil {
+		return Credential{}, err
+	}
+	renewed := l.credential()
+	if renewed.Key == refused.Key {
+		return Credential{}, failure("the Codex login was refused; %s", signIn)
+	}
+	if account := refused.Header.Get(accountHeader); account != "" && account != renewed.Header.Get(accountHeader) {
+		return Credential{}, failure("Codex is now signed in to another account; send the message again to use it")
+	}
+	return renewed, nil
+}
+
+// current returns the login in force, first saving a refresh that is not saved yet.
+func (c *codex) current() (login, error) {
+	value, _ := unsaved.Load(c.home)
+	r, pending := value.(*rotation)
+	if !pending {
+		return readLogin(c.path())
+	}
+	l, err := c.save(r)
+	if err == nil {
+		unsaved.CompareAndDelete(c.home, r)
+		return l, nil
+	}
+	onDisk, readErr := readLogin(c.path())
+	if readErr != nil || !onDisk.sameTokens(r.spent) {
+		return onDisk, readErr
+	}
+	slog.Error("cannot save the refreshed Codex login; the Codex CLI is signed out until it can be saved", "error", err)
+	return onDisk.with(r.fresh), nil
+}
+
+// refreshDetached lets the caller leave while the refresh goes on to its end.
+func (c *codex) refreshDetached(ctx context.Context, stale login) (login, error) {
+	var (
+		fresh login
+		err   error
+	)
+	done := make(chan struct{})
+	refreshing.RLock()
+	go func() {
+		defer refreshing.RUnlock()
+		defer close(done)
+		fresh, err = c.refresh(stale)
+	}()
+	select {
+	case <-done:
+		return fresh, err
+	case <-ctx.Done():
+		return login{}, llm.Errorf(llm.KindNetwork, "stopped waiting for the Codex login: %w", ctx.Err())
+	}
+}
+
+// refresh replaces a stale login, unless another goroutine, process or the CLI does so first.
+func (c *codex) refresh(stale login) (login, error) {
+	// The CLI's locks cover only the save. This one makes our processes take turns at the token endpoint.
+	held, err := lock(resolve(c.path())+".yoi.lock", 2*exchangeLimit)
+	if err != nil {
+		return login{}, failure("cannot refresh the Codex login: %w; check that its folder is writable", err)
+	}
+	defer held.Close()
+
+	l, err := c.current()
+	if err != nil || !l.sameTokens(stale) && !l.expiresWithin(0) {
+		return l, err
+	}
+	fresh, err := exchange(c.client, l.Tokens.Refresh)
+	if err != nil {
+		if latest, readErr := c.current(); readErr == nil && !latest.sameTokens(l) {
+			return latest, nil
+		}
+		return login{}, err
+	}
+	r := &rotation{spent: l, fresh: l.with(fresh).Tokens}
+	if onDisk, err := readLogin(c.path()); err == nil && c.behind(onDisk) {
+		r.spent = onDisk
+	}
+	unsaved.Store(c.home, r)
+	return c.current()
+}
+
+// behind reports whether the file still holds the login that an unsaved refresh spent.
+func (c *codex) behind(onDisk login) bool {
+	value, _ := unsaved.Load(c.home)
+	r, pending := value.(*rotation)
+	return pending && onDisk.sameTokens(r.spent)
+}
+
+// save takes the CLI's two locks in its order. As in the CLI, a login that changed meanwhile wins.
+func (c *codex) save(r *rotation) (login, error) {
+	target := resolve(c.path())
+	for _, path := range []string{filepath.Join(c.home, "auth.lock"), target + ".lock"} {
+		held, err := lock(path, saveLockLimit)
+		if err != nil {
+			return login{}, err
+		}
+		defer held.Close()
+	}
+	l, err := readLogin(target)
+	if err != nil || !l.sameTokens(r.spent) {
+		return l, err
+	}
+	l = l.with(r.fresh)
+	return l, writeJSON(target, l)
+}

@@ -1,0 +1,73 @@
+package auth
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"github.com/go-json-experiment/json"
+)
+
+// SaveKey stores a provider's key in a keys file that only its owner can read.
+func SaveKey(file, provider, key string) error {
+	key, err := cleanKey(key, "the key for "+provider)
+	if err != nil {
+		return err
+	}
+	if key == "" {
+		return failure("the key for %s is empty; paste the whole key", provider)
+	}
+	return updateKeys(file, func(keys map[string]string) { keys[provider] = key })
+}
+
+// RemoveKey deletes a provider's key from a keys file, and reports whether it was there.
+func RemoveKey(file, provider string) (removed bool, err error) {
+	keys, err := readKeys(file)
+	if _, stored := keys[provider]; !stored {
+		return false, err
+	}
+	err = updateKeys(file, func(keys map[string]string) { delete(keys, provider) })
+	return err == nil, err
+}
+
+// readKeys reads a JSON object that maps providers to keys. A missing or empty file holds none.
+func readKeys(file string) (map[string]string, error) {
+	data, err := readFile(file)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, failure("cannot read the stored keys: %w; check the file's permissions", err)
+	}
+	if len(bytes.TrimSpace(data)) == 0 {
+		return map[string]string{}, nil
+	}
+	var keys map[string]string
+	if json.Unmarshal(data, &keys) != nil || keys == nil {
+		return nil, failure(`%s is not of the form {"provider": "key"}; mend it, or delete it and run "yoi-server login"`, file)
+	}
+	return keys, nil
+}
+
+func updateKeys(file string, change func(keys map[string]string)) error {
+	file = resolve(file)
+	cannotSave := func(err error) error {
+		return failure("cannot save %s: %w; check that its folder is writable", file, err)
+	}
+	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
+		return cannotSave(err)
+	}
+	held, err := lock(file+".lock", saveLockLimit)
+	if err != nil {
+		return cannotSave(err)
+	}
+	defer held.Close()
+	keys, err := readKeys(file)
+	if err != nil {
+		return err
+	}
+	change(keys)
+	if err := writeJSON(file, keys); err != nil {
+		return cannotSave(err)
+	}
+	return nil
+}
