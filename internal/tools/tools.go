@@ -2,8 +2,16 @@
 package tools
 
 import (
+	"cmp"
 	"context"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 
+	"yoi/internal/tools/permit"
+	"yoi/internal/tools/proc"
+	"yoi/internal/tools/sandbox"
 	"yoi/llm"
 	"yoi/worker"
 )
@@ -19,6 +27,9 @@ const (
 	ModeFull      Mode = "full"
 )
 
+// Rules is the [permissions] table of config.toml.
+type Rules = permit.Rules
+
 // Config is what the user set, and what the server keeps from its tools.
 type Config struct {
 	Rules Rules
@@ -33,6 +44,19 @@ type Config struct {
 	SecretEnv []string
 }
 
+// Environ returns our environment, less SecretEnv.
+func (c Config) Environ() []string {
+	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.ContainsFunc(c.SecretEnv, func(secret string) bool { return strings.EqualFold(secret, name) })
+	})
+}
+
+// OutputDir returns the folder for output that is too long for a result. Reading there needs no approval.
+func (c Config) OutputDir() string {
+	return filepath.Join(cmp.Or(c.StateDir, os.TempDir()), "tool-output")
+}
+
 // An Approval is a question for the user.
 type Approval struct {
 	Call  worker.ToolCall
@@ -44,7 +68,7 @@ type Approval struct {
 
 // A Change is one write by a file tool, with what is needed to undo it.
 type Change struct {
-	// Path is absolute and has no links.
+	// Path is absolute.
 	Path     string
 	Before   []byte
 	Existed  bool
@@ -64,4 +88,11 @@ type Host interface {
 	// Checkpoint precedes each write of the file tools. If it fails, nothing is written.
 	Checkpoint(Change) error
 	Warn(code, message string)
+}
+
+// SandboxMain returns at once, unless this process is a copy that was started to supervise or confine a
+// command. Every program that runs tools calls it first, in main or TestMain.
+func SandboxMain() {
+	proc.Main()
+	sandbox.Main()
 }

@@ -1,0 +1,133 @@
+package tools
+
+import (
+	"context"
+	"fmt"
+	"path/filepath"
+	"runtime"
+
+	"yoi/internal/tools/files"
+	"yoi/internal/tools/text"
+	"yoi/llm"
+	"yoi/worker"
+)
+
+type writeInput struct {
+	Path    string `json:"path"`
+	Content string `json:"content"`
+}
+
+type editInput struct {
+	Path    string `json:"path"`
+	OldText string `json:"old_text"`
+	NewText string `json:"new_text"`
+	All     bool   `json:"all"`
+}
+
+// A rewrite returns a file's next text, and the words that report it.
+type rewrite func(t target, old content) (next, report string, err error)
+
+func (w *Workspace) write(ctx context.Context, call worker.ToolCall, in writeInput) (worker.ToolResult, error) {
+	return w.change(ctx, call, in.Path, func(t target, old content) (string, string, error) {
+		switch {
+		case runtime.GOOS == "windows" && files.IsDeviceName(filepath.Base(t.Path)):
+			return "", "", fmt.Errorf("Windows reserves the name %s for a device", t.shown)
+		case !old.exists:
+			return in.Content, "Created " + t.shown, nil
+		case !w.knows(t, old):
+			return "", "", fmt.Errorf("%s exists, and you have not read it as it is now; read it before you replace it", t.shown)
+		}
+		return text.Restyle(in.Content, old.text), "Replaced " + t.shown, nil
+	})
+}
+
+func (w *Workspace) edit(ctx context.Context, call worker.ToolCall, in editInput) (worker.ToolResult, error) {
+	return w.change(ctx, call, in.Path, func(t target, old content) (string, string, error) {
+		if !old.exists {
+			return "", "", fmt.Errorf("%s does not exist; use write to create it", t.shown)
+		}
+		next, count, err := text.Replace(old.text, in.OldText, in.NewText, in.All)
+		if count > 1 {
+			return next, fmt.Sprintf("Edited %s in %d places", t.shown, count), err
+		}
+		return next, "Edited " + t.shown, err
+	})
+}
+
+// knows reports whether the model has seen the file with this content.
+func (w *Workspace) knows(t target, c content) bool {
+	sum, _ := w.seen.Load(t.Path)
+	return sum == checksum(c.text)
+}
+
+// change works out a file's next text, has it approved, and writes it.
+func (w *Workspace) change(ctx context.Context, call worker.ToolCall, path string, rewrite rewrite) (result worker.ToolResult, err error) {
+	t, err := w.resolve(path)
+	if err != nil {
+		return result, err
+	}
+	q, err := w.mayWrite(t)
+	if err != nil {
+		return result, err
+	}
+	old, err := w.load(ctx, t)
+	if err != nil {
+		return result, err
+	}
+	next, report, err := rewrite(t, old)
+	if err != nil {
+		return result, w.explain(ctx, call, t, err)
+	}
+	if len(next) > maxFileBytes {
+		return result, tooLarge(t)
+	}
+	diff := &llm.Diff{Path: t.named, NewText: text.Valid(next)}
+	if old.exists {
+		diff.OldText = new(text.Valid(old.text))
+	}
+	if q != nil {
+		if err := w.ask(ctx, call, t, q, diff); err != nil {
+			return result, err
+		}
+		if now, err := w.load(ctx, t); err != nil || now.exists != old.exists || now.text != old.text {
+			return result, fmt.Errorf("%s changed while the user was asked, so nothing was written; read it again", t.shown)
+		}
+	}
+	call.Start()
+	if err := w.commit(ctx, t, old, next); err != nil {
+		return result, err
+	}
+	result, err = succeed(report)
+	result.Diff = diff
+	return result, err
+}
+
+// explain returns why a change cannot be made. That tells of the file's content, so it takes the right to read.
+func (w *Workspace) explain(ctx context.Context, call worker.ToolCall, t target, failure error) error {
+	q, err := w.mayRead(t, filepath.Dir(t.Path))
+	if err == nil {
+		err = w.ask(ctx, call, t, q, nil)
+	}
+	if err != nil {
+		return err
+	}
+	return failure
+}
+
+func (w *Workspace) commit(ctx context.Context, t target, old content, next string) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	sum := checksum(next)
+	if err := w.host.Checkpoint(Change{Path: t.named, Before: []byte(old.text), Existed: old.exists, AfterSum: sum}); err != nil {
+		return fmt.Errorf("nothing was written, because the change could not be recorded: %w", err)
+	}
+	if err := w.store(ctx, t, old, next); err != nil {
+		return err
+	}
+	// An edit of one part teaches the model nothing about the rest.
+	if !old.exists || w.knows(t, old) {
+		w.seen.Store(t.Path, sum)
+	}
+	return nil
+}

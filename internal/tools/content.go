@@ -1,0 +1,106 @@
+package tools
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"unicode/utf8"
+
+	"yoi/internal/tools/files"
+	"yoi/internal/tools/text"
+)
+
+// maxFileBytes is the largest file that is held whole: to change, or to attach.
+const maxFileBytes = 8 << 20
+
+// content is a file as the user sees it.
+type content struct {
+	text   string
+	exists bool
+	// buffer is the path under which the editor has the file open, if it has.
+	buffer string
+}
+
+func checksum(s string) [32]byte { return sha256.Sum256([]byte(s)) }
+
+// loadBuffer asks the editor, which may know a linked file by either name.
+func (w *Workspace) loadBuffer(ctx context.Context, t target) (content, error) {
+	for _, path := range slices.Compact([]string{t.named, t.Path}) {
+		buffer, ok, err := w.host.ReadBuffer(ctx, path)
+		if err != nil {
+			return content{}, fmt.Errorf("the editor could not read %s: %w", t.shown, err)
+		}
+		if ok {
+			return content{text: buffer, exists: true, buffer: path}, nil
+		}
+	}
+	return content{}, nil
+}
+
+// load returns a whole file, from the editor or else the disk. A missing file is no error.
+func (w *Workspace) load(ctx context.Context, t target) (content, error) {
+	c, err := w.loadBuffer(ctx, t)
+	if err == nil && !c.exists {
+		var data []byte
+		if data, err = t.Head(maxFileBytes + 1); errors.Is(err, fs.ErrNotExist) {
+			return content{}, nil
+		}
+		c = content{text: string(data), exists: true}
+	}
+	if err == nil && len(c.text) > maxFileBytes {
+		err = tooLarge(t)
+	}
+	return c, err
+}
+
+func tooLarge(t target) error {
+	return fmt.Errorf("%s is over the limit of %d MiB", t.shown, maxFileBytes>>20)
+}
+
+// store replaces old with next, through the editor if it is willing.
+func (w *Workspace) store(ctx context.Context, t target, old content, next string) error {
+	// The protocol carries only UTF-8, so other bytes would not survive the editor.
+	if utf8.ValidString(next) {
+		path := t.named
+		if old.buffer != "" {
+			path = old.buffer
+		}
+		written, err := w.host.WriteBuffer(ctx, path, next)
+		if err != nil {
+			return fmt.Errorf("the editor could not write %s: %w", t.shown, err)
+		}
+		if written {
+			return nil
+		}
+	}
+	if old.buffer != "" {
+		// Editors hand over their text without the file's BOM and line ends.
+		disk, _ := t.Head(maxFileBytes)
+		next = text.Restyle(next, string(disk))
+	}
+	return t.Write([]byte(next))
+}
+
+// ReadAttachment returns a file that the user attached, from the editor or the disk. It needs no approval.
+func (w *Workspace) ReadAttachment(ctx context.Context, path string) ([]byte, error) {
+	named, err := filepath.Abs(files.Abs(w.cwd, path))
+	if err != nil {
+		return nil, err
+	}
+	real, err := files.Real(named)
+	if err != nil {
+		return nil, err
+	}
+	c, err := w.load(ctx, target{File: files.At(real), named: named, shown: named})
+	if err != nil {
+		return nil, err
+	}
+	if !c.exists {
+		return nil, fmt.Errorf("%s: %w", named, fs.ErrNotExist)
+	}
+	return []byte(c.text), nil
+}

@@ -1,0 +1,106 @@
+package tools
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"yoi/internal/tools/files"
+	"yoi/internal/tools/permit"
+)
+
+// places is the folders that decide what is allowed. Their links are followed once, so that a command gains
+// nothing by replacing one of them with a link.
+type places struct {
+	cwd, temp, output string
+	secrets           []string // hold credentials
+	own               []string // our configuration and state
+	state             []string // our state, if there is a folder for it
+	writable          []string // what a sandboxed command may change
+	rules             permit.Paths
+}
+
+func findPlaces(cwd string, config Config) *places {
+	real := func(paths ...string) []string {
+		var found []string
+		for _, path := range paths {
+			if path != "" {
+				found = append(found, files.RealOrSame(files.Abs(cwd, path)))
+			}
+		}
+		return found
+	}
+	cache, _ := os.UserCacheDir()
+	return &places{
+		cwd:      files.RealOrSame(cwd),
+		temp:     files.RealOrSame(os.TempDir()),
+		output:   files.RealOrSame(config.OutputDir()),
+		secrets:  real(append([]string{"~/.ssh", "~/.gnupg", "~/.aws"}, config.Secrets...)...),
+		own:      real(append(configFiles(config.ConfigDir), config.StateDir)...),
+		state:    real(config.StateDir),
+		writable: real(append([]string{cwd, os.TempDir(), cache}, config.SandboxWritable...)...),
+		rules:    config.Rules.Paths(cwd),
+	}
+}
+
+// configFiles lists the folder and its settings, which are often links into a repository of dotfiles.
+func configFiles(dir string) []string {
+	if dir == "" {
+		return nil
+	}
+	return []string{dir, filepath.Join(dir, "config.toml"), filepath.Join(dir, "providers.toml"), filepath.Join(dir, "models.toml")}
+}
+
+// withinFolded is files.WithinAny, ignoring letter case as many disks do.
+func withinFolded(dirs []string, path string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool {
+		return len(path) >= len(dir) && strings.EqualFold(path[:len(dir)], dir) && files.Within(path[:len(dir)], path)
+	})
+}
+
+func (p *places) secret(path string) bool {
+	return permit.SecretName(path) || withinFolded(p.secrets, path)
+}
+
+// withheld reports a file whose content is never shown in passing.
+func (p *places) withheld(path string) bool { return p.secret(path) || p.rules.Denies(path) }
+
+// guarded reports a file whose change could run a program or widen the model's rights.
+func (p *places) guarded(path string) bool { return permit.InGit(path) || withinFolded(p.own, path) }
+
+// A target is a path that a model named.
+type target struct {
+	// File has the path with its links followed.
+	files.File
+	// named is the absolute path as given, and shown is how the user and the model see it.
+	named, shown string
+	inside       bool
+}
+
+// is reports whether the path passes a test under either of its names.
+func (t target) is(test func(path string) bool) bool { return test(t.named) || test(t.Path) }
+
+func (w *Workspace) resolve(path string) (target, error) {
+	if path == "" {
+		return target{}, errors.New("the path is empty")
+	}
+	named := files.Abs(w.cwd, path)
+	// On Windows "a:b", "a." and "a " are other names for a, which would slip past every rule.
+	if runtime.GOOS == "windows" && (strings.Contains(filepath.Base(named), ":") || strings.TrimRight(named, ". ") != named) {
+		return target{}, fmt.Errorf("%s is not a plain file name", path)
+	}
+	real, err := files.Real(named)
+	if err != nil {
+		return target{}, err
+	}
+	cwd := w.places().cwd
+	if !files.Within(cwd, real) {
+		return target{File: files.At(real), named: named, shown: real}, nil
+	}
+	shown, err := filepath.Rel(cwd, real)
+	return target{File: files.File{Root: cwd, Path: real}, named: named, shown: shown, inside: true}, err
+}

@@ -1,0 +1,121 @@
+package tools
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"yoi/internal/tools/output"
+	"yoi/internal/tools/search"
+	"yoi/internal/tools/text"
+	"yoi/llm"
+	"yoi/worker"
+)
+
+// Numbers are floats because JSON Schema counts 10.0 as an integer.
+type readInput struct {
+	Path   string  `json:"path"`
+	Offset float64 `json:"offset"`
+	Limit  float64 `json:"limit"`
+}
+
+func (w *Workspace) read(ctx context.Context, call worker.ToolCall, in readInput) (result worker.ToolResult, err error) {
+	t, err := w.resolve(in.Path)
+	if err != nil {
+		return result, err
+	}
+	if err := w.startReading(ctx, call, t, filepath.Dir(t.Path)); err != nil {
+		return result, err
+	}
+	file, err := w.open(ctx, t)
+	if err != nil {
+		return result, err
+	}
+	defer file.Close()
+	head, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
+	if err != nil {
+		return result, err
+	}
+	if isImage(t.Path, head) {
+		image, err := llm.Image(head)
+		return worker.ToolResult{Status: worker.ToolOK, Content: []llm.Block{image}}, err
+	}
+	if search.IsBinary(head) {
+		return result, fmt.Errorf("%s: %w", t.shown, search.ErrBinary)
+	}
+	whole := io.MultiReader(bytes.NewReader(bytes.TrimPrefix(head, []byte(text.BOM))), file)
+	page, err := numberLines(ctx, whole, int(min(max(in.Offset, 1), 1e9)), int(min(in.Limit, 1e9)))
+	if err != nil {
+		return result, err
+	}
+	w.seen.Store(t.Path, checksum(string(head)))
+	return succeed(page)
+}
+
+// open returns the editor's text, or else the file.
+func (w *Workspace) open(ctx context.Context, t target) (io.ReadCloser, error) {
+	c, err := w.loadBuffer(ctx, t)
+	if err != nil || c.exists {
+		return io.NopCloser(strings.NewReader(c.text)), err
+	}
+	return t.Open()
+}
+
+// isImage goes by name or content. Text can start like an image, so content counts only if it is binary.
+func isImage(path string, head []byte) bool {
+	return slices.Contains([]string{".png", ".jpg", ".jpeg", ".gif", ".webp"}, strings.ToLower(filepath.Ext(path))) ||
+		search.IsBinary(head) && strings.HasPrefix(http.DetectContentType(head), "image/")
+}
+
+// numberLines returns the lines from first on: limit of them if that is positive, and no more than fit.
+func numberLines(ctx context.Context, file io.Reader, first, limit int) (string, error) {
+	reader := bufio.NewReaderSize(file, output.Limit)
+	var page strings.Builder
+	for number := 1; ; number++ {
+		line, size, err := nextLine(ctx, reader)
+		switch {
+		case err != nil:
+			return "", err
+		case size == 0 && number == 1:
+			return "[The file is empty.]", nil
+		case size == 0 && number <= first:
+			return "", fmt.Errorf("offset %d is past the end; the file has %d lines", first, number-1)
+		case size == 0:
+			return page.String(), nil
+		case number < first:
+			continue
+		}
+		line = fmt.Sprintf("%d\t%s", number, text.Valid(strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")))
+		if number > first && (number-first == limit || page.Len()+len(line) > output.Limit) {
+			return page.String() + fmt.Sprintf("[More follows; continue with offset %d.]", number), nil
+		}
+		if len(line) > output.Limit {
+			line = text.Head(line, output.Limit) + fmt.Sprintf("[cut; the line has %d bytes, which grep or shell can search]", size)
+		}
+		page.WriteString(line + "\n")
+	}
+}
+
+// nextLine returns as much of a line as the reader's buffer holds, and its whole size: 0 at the end.
+func nextLine(ctx context.Context, reader *bufio.Reader) (line string, size int, err error) {
+	for ctx.Err() == nil {
+		part, err := reader.ReadSlice('\n')
+		if size == 0 {
+			line = string(part)
+		}
+		size += len(part)
+		if err == io.EOF {
+			err = nil
+		}
+		if err != bufio.ErrBufferFull {
+			return line, size, err
+		}
+	}
+	return "", 0, ctx.Err()
+}

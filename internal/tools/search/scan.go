@@ -1,0 +1,139 @@
+package search
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+
+	"yoi/internal/tools/text"
+)
+
+const (
+	chunkBytes = 128 << 10
+	// maxLineBytes is where a line is split, to bound memory. A match across the split is missed.
+	maxLineBytes = 8 << 20
+	// shownBytes is how much of a long line is shown, around the match.
+	shownBytes = 300
+	// sniffBytes is how far a NUL makes a file binary.
+	sniffBytes = 8000
+)
+
+// ErrBinary is the error for a file that is not text.
+var ErrBinary = errors.New("the file is binary, or text in UTF-16")
+
+// IsBinary reports whether a file that starts with head is not text.
+func IsBinary(head []byte) bool { return bytes.IndexByte(head[:min(len(head), sniffBytes)], 0) >= 0 }
+
+// A Match is one matching line.
+type Match struct {
+	// Path is slashed, from the Tree's folder.
+	Path string
+	Line int
+	Text string
+}
+
+// Scan returns the first limit matching lines of one file.
+func (p *Pattern) Scan(ctx context.Context, file io.Reader, limit int) ([]Match, error) {
+	return newScanner(p).scan(ctx, file, limit)
+}
+
+// A scanner holds what one goroutine reuses from file to file.
+type scanner struct {
+	literal literal
+	dfa     *dfa
+	buffer  []byte
+}
+
+func newScanner(p *Pattern) *scanner {
+	return &scanner{literal: p.literal, dfa: newDFA(p.program), buffer: make([]byte, chunkBytes)}
+}
+
+func (s *scanner) scan(ctx context.Context, file io.Reader, limit int) ([]Match, error) {
+	var matches []Match
+	line, held := 1, 0
+	for first := true; ctx.Err() == nil; first = false {
+		n, err := io.ReadFull(file, s.buffer[held:])
+		last := err == io.EOF || err == io.ErrUnexpectedEOF
+		if err != nil && !last {
+			return matches, err
+		}
+		data := s.buffer[:held+n]
+		if first {
+			if IsBinary(data) {
+				return nil, ErrBinary
+			}
+			data = bytes.TrimPrefix(data, []byte(text.BOM))
+		}
+		whole := len(data)
+		if end := bytes.LastIndexByte(data, '\n'); !last && (end >= 0 || len(s.buffer) < maxLineBytes) {
+			whole = end + 1
+		}
+		matches = s.appendMatches(matches, data[:whole], line, limit)
+		if last || len(matches) == limit {
+			return matches, nil
+		}
+		line += bytes.Count(data[:whole], []byte{'\n'})
+		if whole == 0 {
+			s.buffer = make([]byte, 2*len(s.buffer))
+		}
+		held = copy(s.buffer, data[whole:])
+	}
+	return matches, ctx.Err()
+}
+
+// appendMatches searches whole lines, of which the first has the given number.
+func (s *scanner) appendMatches(matches []Match, lines []byte, number, limit int) []Match {
+	for len(lines) > 0 && len(matches) < limit {
+		at := s.find(lines)
+		if at < 0 {
+			break
+		}
+		start, end := lineAround(lines, at)
+		number += bytes.Count(lines[:start], []byte{'\n'})
+		matches = append(matches, Match{Line: number, Text: excerpt(lines[start:end], at-start)})
+		lines, number = lines[end:], number+1
+	}
+	return matches
+}
+
+// find returns where the first match ends, or -1. With a literal, only the lines that have it are examined.
+func (s *scanner) find(lines []byte) int {
+	if s.literal.text == nil {
+		return s.dfa.find(lines)
+	}
+	for from := 0; ; {
+		at := s.literal.index(lines[from:])
+		if at < 0 {
+			return -1
+		}
+		start, end := lineAround(lines, from+at)
+		if at := s.dfa.find(lines[start:end]); at >= 0 {
+			return start + at
+		}
+		from = end
+	}
+}
+
+// lineAround returns the bounds of the line at an offset, with its line end.
+func lineAround(lines []byte, at int) (start, end int) {
+	start, end = bytes.LastIndexByte(lines[:at], '\n')+1, len(lines)
+	if n := bytes.IndexByte(lines[at:], '\n'); n >= 0 {
+		end = at + n + 1
+	}
+	return start, end
+}
+
+func excerpt(line []byte, matchEnd int) string {
+	whole := string(bytes.TrimRight(line, "\r\n"))
+	rest := text.Tail(whole, max(len(whole)-matchEnd+shownBytes*2/3, shownBytes))
+	shown := text.Head(rest, shownBytes)
+	var before, after string
+	if len(rest) < len(whole) {
+		before = "[cut]…"
+	}
+	if len(shown) < len(rest) {
+		after = "…[cut]"
+	}
+	return before + text.Valid(shown) + after
+}

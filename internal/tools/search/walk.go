@@ -1,0 +1,92 @@
+// Package search finds files by name and lines by regular expression, skipping what git ignores.
+package search
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"iter"
+	"math"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// A Tree is a folder to search. Links in it are never followed.
+type Tree struct {
+	Dir string
+	// Skip is asked about the absolute path of each file and folder.
+	Skip func(path string) bool
+}
+
+// walk yields each folder, by its slashed path from Dir, with its entries. The order is always the same.
+func (t Tree) walk(ctx context.Context, maxDepth int) iter.Seq2[string, []fs.DirEntry] {
+	return func(yield func(string, []fs.DirEntry) bool) {
+		var visit func(folder string, rules ignoreRules, depth int) bool
+		visit = func(folder string, rules ignoreRules, depth int) bool {
+			entries, rules := t.list(filepath.Join(t.Dir, folder), rules)
+			if ctx.Err() != nil || !yield(folder, entries) {
+				return false
+			}
+			for _, entry := range entries {
+				if entry.IsDir() && depth < maxDepth && !visit(path.Join(folder, entry.Name()), rules, depth+1) {
+					return false
+				}
+			}
+			return true
+		}
+		visit(".", inheritedRules(t.Dir), 0)
+	}
+}
+
+// list returns the wanted entries of a folder, and the rules that hold in it.
+func (t Tree) list(dir string, rules ignoreRules) ([]fs.DirEntry, ignoreRules) {
+	entries, _ := os.ReadDir(dir) // one unreadable folder does not spoil a search
+	if slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == ".gitignore" }) {
+		rules = rules.with(dir, ".gitignore")
+	}
+	prefix := strings.TrimSuffix(dir, string(filepath.Separator)) + string(filepath.Separator)
+	return slices.DeleteFunc(entries, func(entry fs.DirEntry) bool {
+		path := prefix + entry.Name()
+		return entry.Name() == ".git" || rules.ignore(path, entry.IsDir()) || t.Skip(path)
+	}), rules
+}
+
+// Glob returns up to limit slashed paths from Dir that match. A folder's ends in a slash.
+func (t Tree) Glob(ctx context.Context, pattern string, limit int) ([]string, error) {
+	if err := checkGlob(pattern); err != nil {
+		return nil, err
+	}
+	pattern, onlyFolders := strings.CutSuffix(pattern, "/")
+	maxDepth := strings.Count(pattern, "/")
+	if strings.Contains(pattern, "**") {
+		maxDepth = math.MaxInt
+	}
+	var found []string
+	for folder, entries := range t.walk(ctx, maxDepth) {
+		for _, entry := range entries {
+			switch name := path.Join(folder, entry.Name()); {
+			case !doublestar.MatchUnvalidated(pattern, name):
+			case entry.IsDir():
+				found = append(found, name+"/")
+			case !onlyFolders:
+				found = append(found, name)
+			}
+			if len(found) == limit {
+				return found, nil
+			}
+		}
+	}
+	return found, ctx.Err()
+}
+
+func checkGlob(pattern string) error {
+	if !doublestar.ValidatePattern(pattern) {
+		return fmt.Errorf("%q is not a valid glob", pattern)
+	}
+	return nil
+}
