@@ -38,3 +38,13 @@ func (r Rates) Cost(u Usage) float64 {
 	return (float64(fresh)*r.Input + float64(u.OutputTokens)*r.Output +
 		float64(u.CacheReadTokens)*r.CacheRead + float64(u.CacheWriteTokens)*r.CacheWrite) / 1e6
 }
+
+// Billing says how a model is paid for.
+type Billing string
+
+// The kinds of billing. Only BillingMetered costs money by the call.
+const (
+	BillingSubscription Billing = "subscription"
+	BillingLocal        Billing = "local"
+	BillingMetered      Billing = "metered"
+)

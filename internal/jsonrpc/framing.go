@@ -1,0 +1,126 @@
+package jsonrpc
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"io"
+	"strconv"
+)
+
+// framer cuts the input into messages. The first one decides between lines and LSP's headers.
+type framer struct {
+	in        *bufio.Reader
+	limit     int
+	onHeaders func()
+	started   bool
+	headers   bool
+	unread    []byte // a header line that was read too early
+	skip      int    // the size of a refused body that is still to come
+}
+
+// next returns a message; or an *Error for input that it skipped; or the error that ended the input.
+func (f *framer) next() ([]byte, error) {
+	for !f.headers {
+		line, err := f.line()
+		if err != nil {
+			return nil, err
+		}
+		if len(line) == 0 {
+			continue
+		}
+		first := !f.started
+		f.started = true
+		if !first || !hasPrefixFold(line, "content-") {
+			return line, nil
+		}
+		f.headers, f.unread = true, line
+		f.onHeaders()
+	}
+	if _, err := f.in.Discard(f.skip); err != nil {
+		return nil, err
+	}
+	f.skip = 0
+	size, err := f.header()
+	if err != nil {
+		return nil, err
+	}
+	return f.body(size)
+}
+
+// line returns the next line without the space around it.
+func (f *framer) line() ([]byte, error) {
+	if line := f.unread; line != nil {
+		f.unread = nil
+		return line, nil
+	}
+	var pieces [][]byte
+	size, err := 0, bufio.ErrBufferFull
+	for errors.Is(err, bufio.ErrBufferFull) {
+		var piece []byte
+		piece, err = f.in.ReadSlice('\n')
+		if size += len(piece); size > f.limit+len("\r\n") {
+			pieces = nil
+		} else {
+			pieces = append(pieces, bytes.Clone(piece))
+		}
+	}
+	if size == 0 {
+		return nil, err
+	}
+	line := bytes.TrimSpace(bytes.TrimPrefix(bytes.Join(pieces, nil), []byte("\uFEFF")))
+	if pieces == nil || len(line) > f.limit {
+		return nil, f.tooLarge()
+	}
+	return line, nil
+}
+
+// header reads up to the blank line before a body, and returns the body's size.
+func (f *framer) header() (int, error) {
+	const name = "content-length:"
+	size := -1
+	for {
+		line, err := f.line()
+		switch {
+		case err != nil:
+			return 0, err
+		case len(line) == 0:
+			if size >= 0 {
+				return size, nil
+			}
+		case hasPrefixFold(line, name):
+			if size, err = strconv.Atoi(string(bytes.TrimSpace(line[len(name):]))); err != nil || size < 0 {
+				return 0, Errorf(CodeParse, "%.60q does not give a number of bytes", line)
+			}
+		case size < 0 && !hasPrefixFold(line, "content-"):
+			// After a wrong length, the next header is glued to the rest of a body.
+			for i := len(line) - 1; i > 0 && f.unread == nil; i-- {
+				if hasPrefixFold(line[i:], name) {
+					f.unread = line[i:]
+				}
+			}
+			return 0, Errorf(CodeParse, "expected a Content-Length header, as on the first message, but got %.60q", line)
+		}
+	}
+}
+
+func (f *framer) body(size int) ([]byte, error) {
+	if size > f.limit {
+		// The refusal goes out before the body is skipped, since the body may never come.
+		f.skip = size
+		return nil, f.tooLarge()
+	}
+	body := make([]byte, size)
+	if n, err := io.ReadFull(f.in, body); err != nil {
+		return nil, Errorf(CodeParse, "the input ended after %d of a message's %d bytes", n, size)
+	}
+	return bytes.TrimPrefix(body, []byte("\uFEFF")), nil
+}
+
+func (f *framer) tooLarge() *Error {
+	return Errorf(CodeInvalidRequest, "the message is larger than %d MiB and was skipped", f.limit>>20)
+}
+
+func hasPrefixFold(line []byte, prefix string) bool {
+	return len(line) >= len(prefix) && bytes.EqualFold(line[:len(prefix)], []byte(prefix))
+}

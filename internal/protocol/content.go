@@ -1,0 +1,116 @@
+// Package protocol holds the values that pass between a client and its sessions. The JSON Schema, the
+// reference in protocol.md and the clients' types are made from these declarations and their comments.
+package protocol
+
+import (
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"yoi/internal/strictjson"
+	"yoi/llm"
+)
+
+// Version is the protocol's version.
+const Version = 1
+
+// Content is a list of parts. A client may send a string for one text part.
+type Content []Part
+
+// UnmarshalJSONFrom reads either form.
+func (c *Content) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
+	switch decoder.PeekKind() {
+	case '"':
+		var text string
+		err := json.UnmarshalDecode(decoder, &text)
+		*c = Content{TextPart(text)}
+		return err
+	case '[', 'n':
+		return json.UnmarshalDecode(decoder, (*[]Part)(c))
+	default:
+		return &strictjson.Mistake{Problem: "must be a string or a list of parts"}
+	}
+}
+
+// PartType says which members a part has.
+type PartType string
+
+// The part types. A user sends the first three.
+const (
+	PartText       PartType = "text"
+	PartImage      PartType = "image"
+	PartFile       PartType = "file"
+	PartThinking   PartType = "thinking"
+	PartToolUse    PartType = "tool_use"
+	PartToolResult PartType = "tool_result"
+)
+
+// A Part is one piece of a message.
+type Part struct {
+	Type PartType `json:"type"`
+	// Text belongs to text, thinking and file parts. A file without it is read from the editor or the disk.
+	Text *string `json:"text,omitzero"`
+	// Synthetic marks text that the server added.
+	Synthetic bool `json:"synthetic,omitzero"`
+	// MediaType is an image's: PNG, JPEG, GIF or WebP.
+	MediaType string `json:"mediaType,omitzero"`
+	// Data is an image in base64.
+	Data string `json:"data,omitzero"`
+	// Path is a file's, absolute or from the session's folder.
+	Path string `json:"path,omitzero"`
+	// StartLine is the first line of a selection in a file.
+	StartLine int `json:"startLine,omitzero"`
+	// EndLine is the last line of a selection in a file.
+	EndLine int `json:"endLine,omitzero"`
+	// ToolCallID pairs a tool use with its result.
+	ToolCallID string `json:"toolCallId,omitzero"`
+	// Name is the tool of a tool use.
+	Name string `json:"name,omitzero"`
+	// Input is what a tool use passes to its tool.
+	Input Object `json:"input,omitzero"`
+	// Content is a tool result's text and images.
+	Content Content `json:"content,omitzero"`
+	// IsError marks a tool result that is a failure.
+	IsError *bool `json:"isError,omitzero"`
+	// Diff is the change to a file that a tool result reports.
+	Diff *llm.Diff `json:"diff,omitzero"`
+}
+
+// TextPart returns a text part.
+func TextPart(text string) Part { return Part{Type: PartText, Text: &text} }
+
+// RoleSystem may lead the messages of session/create.
+const RoleSystem llm.Role = "system"
+
+// A Message is one entry of a session's history.
+type Message struct {
+	Role    llm.Role `json:"role"`
+	Content Content  `json:"content"`
+	// TurnID is the turn that the message belongs to. The server always sets it.
+	TurnID string `json:"turnId,omitzero"`
+}
+
+// ContentOf shows blocks as parts, without what only their issuer can read.
+func ContentOf(blocks []llm.Block) Content {
+	content := make(Content, 0, len(blocks))
+	for _, b := range blocks {
+		part := Part{Type: PartType(b.Type), ToolCallID: b.ToolCallID}
+		switch b.Type {
+		case llm.BlockText, llm.BlockThinking:
+			if b.Text == "" && b.File == nil {
+				continue
+			}
+			part.Text, part.Synthetic = new(b.Text), b.Synthetic
+			if b.File != nil {
+				part.Type, part.Path, part.StartLine, part.EndLine = PartFile, b.File.Path, b.File.StartLine, b.File.EndLine
+			}
+		case llm.BlockImage:
+			part.MediaType, part.Data = b.MediaType, b.Data
+		case llm.BlockToolUse:
+			part.Name, part.Input = b.Name, Object(b.Input)
+		case llm.BlockToolResult:
+			part.Content, part.IsError, part.Diff = ContentOf(b.Content), new(b.IsError), b.Diff
+		}
+		content = append(content, part)
+	}
+	return content
+}

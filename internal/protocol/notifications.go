@@ -1,0 +1,179 @@
+package protocol
+
+import "yoi/llm"
+
+// A Notification is news of a session.
+type Notification interface {
+	Method() string
+	Head() *Envelope
+}
+
+// An Envelope starts every notification.
+type Envelope struct {
+	SessionID string `json:"sessionId"`
+	// TurnID is there inside a turn.
+	TurnID string `json:"turnId,omitzero"`
+	// Seq counts the session's notifications on this connection, from 1 and without gaps.
+	Seq int64 `json:"seq"`
+}
+
+// Head returns the envelope of the notification that embeds it.
+func (e *Envelope) Head() *Envelope { return e }
+
+// TurnStart says that the user's message is stored.
+type TurnStart struct {
+	Envelope
+	Content Content `json:"content"`
+}
+
+// TurnSteered says that a steer has joined the history.
+type TurnSteered struct {
+	Envelope
+	Content Content `json:"content"`
+}
+
+// TurnEnd is a turn's last notification. After a failure it has the send's error and the stop reason "error".
+type TurnEnd struct {
+	Envelope
+	Outcome
+	Error *Error `json:"error,omitzero"`
+	// Unsent are the steers that the model never saw.
+	Unsent []Content `json:"unsent"`
+}
+
+// CallStart says that a request goes to a model.
+type CallStart struct {
+	Envelope
+	Model string `json:"model"`
+}
+
+// BlockStart opens a block. Blocks may interleave.
+type BlockStart struct {
+	Envelope
+	BlockID string `json:"blockId"`
+	// Type is "text", "thinking" or "tool_use".
+	Type       llm.BlockType `json:"type"`
+	ToolCallID string        `json:"toolCallId,omitzero"`
+	// Name is the tool of a tool use.
+	Name string `json:"name,omitzero"`
+}
+
+// BlockDelta adds to a block.
+type BlockDelta struct {
+	Envelope
+	BlockID string        `json:"blockId"`
+	Type    llm.DeltaType `json:"type"`
+	Delta   string        `json:"delta"`
+}
+
+// BlockStop closes a whole block.
+type BlockStop struct {
+	Envelope
+	BlockID string `json:"blockId"`
+}
+
+// BlockAbort closes a block that was cut short.
+type BlockAbort struct {
+	Envelope
+	BlockID string           `json:"blockId"`
+	Reason  llm.FinishReason `json:"reason"`
+}
+
+// CallEnd says that a call is over. Its reply is stored, unless its finish reason is "error".
+type CallEnd struct {
+	Envelope
+	Call
+	Context Context `json:"context"`
+	Spending
+	Quota *llm.Quota `json:"quota,omitzero"`
+}
+
+// CallRetry says that the turn goes on after a failure, with the same model or a fallback.
+type CallRetry struct {
+	Envelope
+	Reason  llm.ErrorKind `json:"reason"`
+	Message string        `json:"message"`
+	DelayMs int64         `json:"delayMs"`
+	// Model is the one tried next.
+	Model string `json:"model"`
+	// DiscardedBlockIDs are all the blocks of the failed call. Take them off the screen.
+	DiscardedBlockIDs []string `json:"discardedBlockIds"`
+}
+
+// ToolStart says that a tool, now allowed, begins.
+type ToolStart struct {
+	Envelope
+	ToolCallID string `json:"toolCallId"`
+	Name       string `json:"name"`
+	Input      Object `json:"input"`
+	// Title says in one line what the call does.
+	Title string `json:"title"`
+}
+
+// ToolOutput is a running command's output.
+type ToolOutput struct {
+	Envelope
+	ToolCallID string `json:"toolCallId"`
+	Delta      string `json:"delta"`
+}
+
+// ToolStatus says how a tool call ended.
+type ToolStatus string
+
+// The tool statuses.
+const (
+	ToolOK        ToolStatus = "ok"
+	ToolError     ToolStatus = "error"
+	ToolDenied    ToolStatus = "denied"
+	ToolCancelled ToolStatus = "cancelled"
+)
+
+// ToolEnd says that a tool's result is stored. A call that never began has no tool/start before it.
+type ToolEnd struct {
+	Envelope
+	ToolCallID string     `json:"toolCallId"`
+	Status     ToolStatus `json:"status"`
+	Content    Content    `json:"content"`
+	Diff       *llm.Diff  `json:"diff,omitzero"`
+}
+
+// SessionUpdated has the settings that changed, as they are now in force.
+type SessionUpdated struct {
+	Envelope
+	Settings
+	// Changed names them, those that are now unset too.
+	Changed []string `json:"changed"`
+}
+
+// SessionCompacted says that the model now sees a summary in place of the older messages.
+type SessionCompacted struct {
+	Envelope
+	Context Context `json:"context"`
+	Spending
+}
+
+// SessionWarning reports something that was changed, dropped or skipped. The work goes on.
+type SessionWarning struct {
+	Envelope
+	Code    string `json:"code"`
+	Message string `json:"message"`
+}
+
+//revive:disable:exported Each returns its notification's name.
+
+func (*TurnStart) Method() string        { return "turn/start" }
+func (*TurnSteered) Method() string      { return "turn/steered" }
+func (*TurnEnd) Method() string          { return "turn/end" }
+func (*CallStart) Method() string        { return "call/start" }
+func (*BlockStart) Method() string       { return "block/start" }
+func (*BlockDelta) Method() string       { return "block/delta" }
+func (*BlockStop) Method() string        { return "block/stop" }
+func (*BlockAbort) Method() string       { return "block/abort" }
+func (*CallEnd) Method() string          { return "call/end" }
+func (*CallRetry) Method() string        { return "call/retry" }
+func (*ToolStart) Method() string        { return "tool/start" }
+func (*ToolOutput) Method() string       { return "tool/output" }
+func (*ToolEnd) Method() string          { return "tool/end" }
+func (*SessionUpdated) Method() string   { return "session/updated" }
+func (*SessionCompacted) Method() string { return "session/compacted" }
+func (*SessionWarning) Method() string   { return "session/warning" }

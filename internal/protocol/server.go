@@ -1,0 +1,201 @@
+package protocol
+
+import (
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"yoi/llm"
+)
+
+// Empty has no members.
+type Empty struct{}
+
+// InitializeParams introduce a client. Unknown members are ignored.
+type InitializeParams struct {
+	ClientInfo   *ProgramInfo `json:"clientInfo,omitzero"`
+	Capabilities Capabilities `json:"capabilities,omitzero"`
+}
+
+// ProgramInfo names a program.
+type ProgramInfo struct {
+	Name    string `json:"name"`
+	Version string `json:"version,omitzero"`
+}
+
+// Capabilities are the requests that a client answers, beside tool/call.
+type Capabilities struct {
+	// Approvals asks for tool/approve. Without it, what would be asked is denied.
+	Approvals bool `json:"approvals,omitzero"`
+	// FS asks for fs/read and fs/write.
+	FS bool `json:"fs,omitzero"`
+}
+
+// InitializeResult introduces the server.
+type InitializeResult struct {
+	ProtocolVersion int         `json:"protocolVersion"`
+	ServerInfo      ProgramInfo `json:"serverInfo"`
+	// Features names every method and setting that this server takes, and "responseFormat".
+	Features []string `json:"features"`
+	Limits   Limits   `json:"limits"`
+}
+
+// Limits are the sizes past which input is refused.
+type Limits struct {
+	// MessageBytes limits one message from the client.
+	MessageBytes int `json:"messageBytes"`
+	// NestingDepth limits the nesting of its JSON.
+	NestingDepth int `json:"nestingDepth"`
+	BatchLength  int `json:"batchLength"`
+	// QueuedRequests limits the requests that are not yet answered.
+	QueuedRequests int `json:"queuedRequests"`
+	// QueuedBytes limits their total size.
+	QueuedBytes int `json:"queuedBytes"`
+	// EventBytes limits one event of a provider's stream.
+	EventBytes int `json:"eventBytes"`
+	// ReplyBytes limits the text of one call's reply.
+	ReplyBytes int `json:"replyBytes"`
+	// ImageBytes limits one image, before base64.
+	ImageBytes int `json:"imageBytes"`
+	// ImageSide limits its width and height, in pixels.
+	ImageSide int `json:"imageSide"`
+	// Images limits the images of one message, and of one call: older ones are replaced by a note.
+	Images int `json:"images"`
+}
+
+// CancelRequestParams name a request that is no longer wanted.
+type CancelRequestParams struct {
+	// ID is that request's: a string or a number.
+	ID jsontext.Value `json:"id"`
+}
+
+// ProvidersResult lists the providers, first-class ones first.
+type ProvidersResult struct {
+	Providers []Provider `json:"providers"`
+}
+
+// ProviderStatus says whether a provider can be called.
+type ProviderStatus string
+
+// The provider statuses.
+const (
+	StatusReady         ProviderStatus = "ready"
+	StatusNotConfigured ProviderStatus = "not_configured"
+	StatusUnreachable   ProviderStatus = "unreachable"
+	StatusSpent         ProviderStatus = "spent"
+)
+
+// A Provider is a service that runs models.
+type Provider struct {
+	ID   string `json:"id"`
+	Name string `json:"name"`
+	// Tier is "first_class" or "secondary".
+	Tier string `json:"tier"`
+	// Scheme is the wire format: "anthropic", "openai_chat", "openai_responses" or "gemini".
+	Scheme  string         `json:"scheme"`
+	Billing llm.Billing    `json:"billing"`
+	Status  ProviderStatus `json:"status"`
+	// Hint is the cure, if it is not ready.
+	Hint string `json:"hint,omitzero"`
+	// Quota is as of the last call by any process.
+	Quota *llm.Quota `json:"quota,omitzero"`
+}
+
+// ModelsParams narrow a list of models.
+type ModelsParams struct {
+	Provider string `json:"provider,omitzero"`
+	// Refresh asks the providers anew, and forgets that any was spent.
+	Refresh bool `json:"refresh,omitzero"`
+}
+
+// ModelsResult lists models, those of first-class providers first.
+type ModelsResult struct {
+	Models []Model `json:"models"`
+	// Problems names the providers that could not be asked.
+	Problems []Problem `json:"problems"`
+}
+
+// A Problem is a provider's failure to list its models.
+type Problem struct {
+	Provider string        `json:"provider"`
+	Kind     llm.ErrorKind `json:"kind"`
+	Message  string        `json:"message"`
+}
+
+// A Model is one that a session may name.
+type Model struct {
+	// ID is "provider/id".
+	ID       string      `json:"id"`
+	Provider string      `json:"provider"`
+	Name     string      `json:"name"`
+	Billing  llm.Billing `json:"billing"`
+	// Available says that its provider is set up.
+	Available bool `json:"available"`
+	// ContextWindow is in tokens, and 0 if unknown.
+	ContextWindow int `json:"contextWindow"`
+	// MaxOutputTokens is 0 if unknown.
+	MaxOutputTokens int                 `json:"maxOutputTokens"`
+	Capability      llm.ModelCapability `json:"capability"`
+	// Price is null if unknown, and on a model that is not metered.
+	Price *Price `json:"price"`
+}
+
+// A Price is in US dollars per million tokens.
+type Price struct {
+	llm.Rates
+	// Tiers are the rates of larger requests.
+	Tiers []PriceTier `json:"tiers,omitzero"`
+	// Date is the day on which the price was looked up.
+	Date string `json:"date,omitzero"`
+}
+
+// A PriceTier prices the whole of a request with more input tokens than Above.
+type PriceTier struct {
+	Above int `json:"above"`
+	llm.Rates
+}
+
+// UsageParams choose a period.
+type UsageParams struct {
+	// Since is a day, as 2026-12-01, or a time in that day. The default is the first of this month.
+	Since string `json:"since,omitzero"`
+}
+
+// UsageResult is what all sessions and processes have used.
+type UsageResult struct {
+	// Rows are newest first.
+	Rows []UsageRow `json:"rows"`
+	// Budgets has an entry for each cap of the configuration.
+	Budgets []BudgetState `json:"budgets"`
+	// Quotas has an entry for each subscription that has reported one.
+	Quotas []ProviderQuota `json:"quotas"`
+}
+
+// A UsageRow totals the calls to one model on one local day.
+type UsageRow struct {
+	Day   string    `json:"day"`
+	Model string    `json:"model"`
+	Calls int       `json:"calls"`
+	Usage llm.Usage `json:"usage"`
+	// CostUSD is null if a call's price is unknown.
+	CostUSD *float64 `json:"costUsd"`
+	// EstimatedCalls counts the calls whose tokens the provider did not report in full.
+	EstimatedCalls int `json:"estimatedCalls"`
+}
+
+// A BudgetState is a cap and what is left of it.
+type BudgetState struct {
+	// Period is "day" or "month".
+	Period   string  `json:"period"`
+	LimitUSD float64 `json:"limitUsd"`
+	// SpentUSD includes what running calls have reserved.
+	SpentUSD     float64   `json:"spentUsd"`
+	RemainingUSD float64   `json:"remainingUsd"`
+	ResetsAt     time.Time `json:"resetsAt"`
+}
+
+// A ProviderQuota is a subscription's quota.
+type ProviderQuota struct {
+	Provider string `json:"provider"`
+	llm.Quota
+}

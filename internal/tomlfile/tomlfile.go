@@ -1,0 +1,166 @@
+// Package tomlfile reads configuration files, and reports each mistake with its file, line and key.
+package tomlfile
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"sort"
+	"strconv"
+	"strings"
+
+	"github.com/BurntSushi/toml"
+	"github.com/go-json-experiment/json"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"yoi/internal/strictjson"
+)
+
+// MaxBytes limits a file's size.
+const MaxBytes = 1 << 20
+
+// Loose matches a key whatever its letter case, dashes and underscores.
+var Loose = json.MatchCaseInsensitiveNames(true)
+
+// A File is a parsed TOML file. Its values are decoded by way of JSON, which can lay one table over another.
+type File struct {
+	name, text string
+	json       []byte
+}
+
+// Text returns a file's text. A file that does not exist is empty.
+func Text(path string) (string, error) {
+	file, err := os.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return "", nil
+	} else if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), MaxBytes+1))
+	if len(text) > MaxBytes {
+		return "", fmt.Errorf("%s is larger than the limit of %d MiB", path, MaxBytes>>20)
+	}
+	return string(text), err
+}
+
+// Read parses the file at a path.
+func Read(path string) (*File, error) {
+	text, err := Text(path)
+	if err != nil {
+		return nil, err
+	}
+	return Parse(path, text)
+}
+
+// Parse parses text that errors will call by the name.
+func Parse(name, text string) (*File, error) {
+	f := &File{name: name, text: text}
+	var tree map[string]any
+	if _, err := toml.Decode(text, &tree); err != nil {
+		if parse, ok := errors.AsType[toml.ParseError](err); ok {
+			return nil, fmt.Errorf("%s:%d: %s", name, parse.Position.Line, strings.TrimPrefix(parse.LastKey+": "+parse.Message, ": "))
+		}
+		return nil, fmt.Errorf("%s: %w", name, err)
+	}
+	var err error
+	if f.json, err = json.Marshal(trimmed(tree), json.Deterministic(true)); err != nil {
+		return nil, f.Locate(strictjson.Explain(err))
+	}
+	return f, nil
+}
+
+// trimmed drops the stray spaces around every string.
+func trimmed(value any) any {
+	switch value := value.(type) {
+	case string:
+		return strings.TrimSpace(value)
+	case map[string]any:
+		for key, member := range value {
+			value[key] = trimmed(member)
+		}
+	case []map[string]any:
+		for _, table := range value {
+			trimmed(table)
+		}
+	case []any:
+		for i, element := range value {
+			value[i] = trimmed(element)
+		}
+	}
+	return value
+}
+
+// Decode fills a struct that has json tags. A key that the struct lacks is a mistake.
+func (f *File) Decode(v any) error {
+	return f.Locate(strictjson.Unmarshal(f.json, v, Loose))
+}
+
+// Locate adds the file and line to a *strictjson.Mistake whose path starts at the top of this file.
+func (f *File) Locate(err error) error {
+	mistake, ok := errors.AsType[*strictjson.Mistake](err)
+	if !ok {
+		return err
+	}
+	// A key that is missing is reported at its table.
+	path := mistake.Path
+	for len(path) > 1 {
+		if has, _ := defines(f.text, path); has {
+			break
+		}
+		path = path[:len(path)-1]
+	}
+	problem := strings.Replace(mistake.Error(), "must be an object", "must be a table", 1)
+	return fmt.Errorf("%s:%d: %s", f.name, f.line(path), problem)
+}
+
+// line finds the shortest beginning of the file that defines a path. The parser itself keeps one position
+// for a key, however many tables of an array have it.
+func (f *File) line(path []string) int {
+	lines := strings.SplitAfter(f.text, "\n")
+	const longestValue = 200 // lines; bounds the search
+	return 1 + sort.Search(len(lines)-1, func(last int) bool {
+		for end := last; end < min(len(lines), last+longestValue); end++ {
+			if has, parses := defines(strings.Join(lines[:end+1], ""), path); parses {
+				return has
+			}
+		}
+		return true
+	})
+}
+
+func defines(text string, path []string) (has, parses bool) {
+	var value any
+	if _, err := toml.Decode(text, &value); err != nil {
+		return false, false
+	}
+	for _, step := range path {
+		value = member(value, step)
+	}
+	return value != nil, true
+}
+
+func member(value any, step string) any {
+	index, err := strconv.Atoi(step)
+	switch value := value.(type) {
+	case map[string]any:
+		fold := strings.NewReplacer("_", "", "-", "")
+		for key, member := range value {
+			if strings.EqualFold(fold.Replace(key), fold.Replace(step)) {
+				return member
+			}
+		}
+	case []map[string]any:
+		if err == nil && index < len(value) {
+			return value[index]
+		}
+	case []any:
+		if err == nil && index < len(value) {
+			return value[index]
+		}
+	}
+	return nil
+}
