@@ -2,6 +2,8 @@
 package anthropic
 
 import (
+	"net/http"
+
 	"yoi/llm"
 	"yoi/schemes/internal/wire"
 )
@@ -26,7 +28,6 @@ type Options struct {
 }
 
 type scheme struct {
-	llm.Scheme
 	opts Options
 }
 
@@ -36,4 +37,18 @@ func New(opts Options) (llm.Scheme, error) {
 		return nil, err
 	}
 	return &scheme{opts: opts}, nil
+}
+
+func (s *scheme) Authorize(header http.Header, key string) {
+	if s.opts.Bearer {
+		header.Set("Authorization", "Bearer "+key)
+	} else {
+		header.Set("X-Api-Key", key)
+	}
+}
+
+// versioned asks for the API version that gateways know and that still takes a temperature.
+func versioned(request llm.Encoded) llm.Encoded {
+	request.Header.Set("Anthropic-Version", "2023-06-01")
+	return request
 }

@@ -2,6 +2,8 @@
 package gemini
 
 import (
+	"net/http"
+
 	"yoi/llm"
 )
 
@@ -15,9 +17,10 @@ type Options struct {
 }
 
 type scheme struct {
-	llm.Scheme
 	opts Options
 }
 
 // New returns the scheme.
 func New(opts Options) (llm.Scheme, error) { return &scheme{opts: opts}, nil }
+
+func (*scheme) Authorize(header http.Header, key string) { header.Set("X-Goog-Api-Key", key) }

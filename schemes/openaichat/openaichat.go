@@ -3,6 +3,7 @@ package openaichat
 
 import (
 	"cmp"
+	"net/http"
 
 	"yoi/llm"
 	"yoi/schemes/internal/wire"
@@ -53,7 +54,6 @@ type Options struct {
 }
 
 type scheme struct {
-	llm.Scheme
 	opts Options
 }
 
@@ -73,4 +73,12 @@ func New(opts Options) (llm.Scheme, error) {
 		return nil, err
 	}
 	return &scheme{opts: opts}, nil
+}
+
+func (*scheme) Authorize(header http.Header, key string) { header.Set("Authorization", "Bearer "+key) }
+
+func (*scheme) ModelsPage(cursor string) llm.Encoded { return wire.OpenAIModelsPage(cursor) }
+
+func (*scheme) DecodeModels(body []byte) ([]llm.Listed, string, error) {
+	return wire.DecodeOpenAIModels(body)
 }

@@ -2,6 +2,8 @@
 package openairesponses
 
 import (
+	"net/http"
+
 	"yoi/llm"
 )
 
@@ -16,9 +18,10 @@ type Options struct {
 }
 
 type scheme struct {
-	llm.Scheme
 	opts Options
 }
 
 // New returns the scheme.
 func New(opts Options) (llm.Scheme, error) { return &scheme{opts: opts}, nil }
+
+func (*scheme) Authorize(header http.Header, key string) { header.Set("Authorization", "Bearer "+key) }

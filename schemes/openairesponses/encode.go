@@ -1,0 +1,107 @@
+package openairesponses
+
+import (
+	"cmp"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"yoi/llm"
+	"yoi/schemes/internal/schema"
+	"yoi/schemes/internal/wire"
+)
+
+type request struct {
+	Model        string     `json:"model"`
+	Stream       bool       `json:"stream"`
+	Store        bool       `json:"store"`
+	MaxTokens    int        `json:"max_output_tokens,omitzero"`
+	Temperature  *float64   `json:"temperature,omitzero"`
+	Reasoning    reasoning  `json:"reasoning,omitzero"`
+	Include      []string   `json:"include,omitzero"`
+	Text         textConfig `json:"text,omitzero"`
+	CacheKey     string     `json:"prompt_cache_key,omitzero"`
+	Parallel     *bool      `json:"parallel_tool_calls,omitzero"`
+	Tools        []tool     `json:"tools,omitzero"`
+	Instructions string     `json:"instructions,omitzero"`
+	Input        []any      `json:"input"`
+}
+
+type reasoning struct {
+	Effort  llm.Effort `json:"effort,omitzero"`
+	Summary string     `json:"summary,omitzero"`
+}
+
+type textConfig struct {
+	Format *format `json:"format"`
+}
+
+type format struct {
+	Type string `json:"type"`
+	*schema.OpenAIFormat
+}
+
+type tool struct {
+	Type        string         `json:"type"`
+	Name        string         `json:"name"`
+	Description string         `json:"description,omitzero"`
+	Strict      bool           `json:"strict"`
+	Parameters  jsontext.Value `json:"parameters"`
+}
+
+func (s *scheme) Encode(req *llm.Request) (llm.Encoded, error) {
+	body := request{
+		Model: req.Model, Stream: true, CacheKey: req.Session, Parallel: wire.Parallel(req),
+		Instructions: req.System, Input: input(req.Messages),
+	}
+	for _, t := range req.Tools {
+		body.Tools = append(body.Tools, tool{Type: "function", Name: t.Name, Description: t.Description, Parameters: schema.OpenAI(t.InputSchema)})
+	}
+	body.setReasoning(req)
+	body.setFormat(req)
+	if s.opts.ChatGPTBackend {
+		body.Instructions = cmp.Or(body.Instructions, "You are a helpful assistant.")
+	} else {
+		body.Temperature = req.Temperature
+		if req.MaxTokens > 0 {
+			body.MaxTokens = max(req.MaxTokens, minOutputTokens)
+		}
+	}
+	encoded, err := wire.Post("/responses", req, &body)
+	if err == nil && s.opts.ChatGPTBackend && req.Session != "" {
+		for _, name := range []string{"Session-Id", "Thread-Id", "X-Client-Request-Id"} {
+			encoded.Header.Set(name, req.Session)
+		}
+	}
+	return encoded, err
+}
+
+// minOutputTokens is the lowest limit that the API accepts.
+const minOutputTokens = 16
+
+func (r *request) setReasoning(req *llm.Request) {
+	model := req.Capability.Reasoning
+	if req.Reasoning != nil {
+		r.Reasoning.Effort = req.Reasoning.Effort
+	}
+	reasons := cmp.Or(model.Kind, llm.ReasoningNone) != llm.ReasoningNone || model.Output == llm.OutputSummary
+	if !reasons || r.Reasoning.Effort == llm.EffortNone {
+		return
+	}
+	r.Include = []string{"reasoning.encrypted_content"}
+	if model.Output == llm.OutputSummary {
+		r.Reasoning.Summary = "auto"
+	}
+}
+
+func (r *request) setFormat(req *llm.Request) {
+	if req.Format == nil {
+		return
+	}
+	if req.Format.Type == llm.FormatJSONObject {
+		r.Text.Format = &format{Type: "json_object"}
+	} else if native := schema.NewOpenAIFormat(req.Format.Schema); native != nil {
+		r.Text.Format = &format{"json_schema", native}
+	} else {
+		r.Instructions = schema.Prompted(req)
+	}
+}
