@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 
@@ -48,11 +49,13 @@ var (
 	unsaved sync.Map
 )
 
-// A rotation is a refresh: the login that was spent, and the tokens that replace it.
+// A rotation is the tokens from a refresh, and the logins that they replace: several, if saving keeps failing.
 type rotation struct {
-	spent login
+	spent []login
 	fresh tokens
 }
+
+func (r *rotation) replaces(l login) bool { return slices.ContainsFunc(r.spent, l.sameTokens) }
 
 type codex struct {
 	client *http.Client
@@ -105,9 +108,8 @@ func (c *codex) Renew(ctx context.Context, refused Credential) (Credential, erro
 
 // current returns the login in force, first saving a refresh that is not saved yet.
 func (c *codex) current() (login, error) {
-	value, _ := unsaved.Load(c.home)
-	r, pending := value.(*rotation)
-	if !pending {
+	r := c.pending()
+	if r == nil {
 		return readLogin(c.path())
 	}
 	l, err := c.save(r)
@@ -116,7 +118,7 @@ func (c *codex) current() (login, error) {
 		return l, nil
 	}
 	onDisk, readErr := readLogin(c.path())
-	if readErr != nil || !onDisk.sameTokens(r.spent) {
+	if readErr != nil || !r.replaces(onDisk) {
 		return onDisk, readErr
 	}
 	slog.Error("cannot save the refreshed Codex login; the Codex CLI is signed out until it can be saved", "error", err)
@@ -164,19 +166,18 @@ func (c *codex) refresh(stale login) (login, error) {
 		}
 		return login{}, err
 	}
-	r := &rotation{spent: l, fresh: l.with(fresh).Tokens}
-	if onDisk, err := readLogin(c.path()); err == nil && c.behind(onDisk) {
-		r.spent = onDisk
+	r := &rotation{spent: []login{l}, fresh: l.with(fresh).Tokens}
+	if earlier := c.pending(); earlier != nil {
+		r.spent = append(r.spent, earlier.spent...)
 	}
 	unsaved.Store(c.home, r)
 	return c.current()
 }
 
-// behind reports whether the file still holds the login that an unsaved refresh spent.
-func (c *codex) behind(onDisk login) bool {
+func (c *codex) pending() *rotation {
 	value, _ := unsaved.Load(c.home)
-	r, pending := value.(*rotation)
-	return pending && onDisk.sameTokens(r.spent)
+	r, _ := value.(*rotation)
+	return r
 }
 
 // save takes the CLI's two locks in its order. As in the CLI, a login that changed meanwhile wins.
@@ -190,7 +191,7 @@ func (c *codex) save(r *rotation) (login, error) {
 		defer held.Close()
 	}
 	l, err := readLogin(target)
-	if err != nil || !l.sameTokens(r.spent) {
+	if err != nil || !r.replaces(l) {
 		return l, err
 	}
 	l = l.with(r.fresh)
