@@ -50,11 +50,14 @@ type tool struct {
 
 func (s *scheme) Encode(req *llm.Request) (llm.Encoded, error) {
 	body := request{
-		Model: req.Model, Stream: true, CacheKey: req.Session, Parallel: wire.Parallel(req),
+		Model: req.Model, Stream: true, CacheKey: req.Session,
 		Instructions: req.System, Input: input(req.Messages),
 	}
 	for _, t := range req.Tools {
 		body.Tools = append(body.Tools, tool{Type: "function", Name: t.Name, Description: t.Description, Parameters: schema.OpenAI(t.InputSchema)})
+	}
+	if len(req.Tools) > 0 && req.Capability.ToolCalling != "" {
+		body.Parallel = new(req.Capability.ToolCalling == llm.ToolsParallel)
 	}
 	body.setReasoning(req)
 	body.setFormat(req)

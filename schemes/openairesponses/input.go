@@ -1,6 +1,8 @@
 package openairesponses
 
 import (
+	"slices"
+
 	"yoi/llm"
 	"yoi/schemes/internal/wire"
 )
@@ -98,10 +100,10 @@ func result(b *llm.Block) *resultItem {
 }
 
 // appendOutput turns a reply back into its items. The server checks a reasoning item and the ids that follow
-// it against each other, so ids go only after such an item, and reasoning that nothing follows is dropped.
+// it against each other, so ids go only after such an item, and a reply of reasoning alone is dropped.
 func appendOutput(items []any, blocks []llm.Block) []any {
-	for len(blocks) > 0 && blocks[len(blocks)-1].Type == llm.BlockThinking {
-		blocks = blocks[:len(blocks)-1]
+	if !slices.ContainsFunc(blocks, func(b llm.Block) bool { return b.Type != llm.BlockThinking }) {
+		return items
 	}
 	reasoned := false
 	for i := range blocks {

@@ -84,11 +84,3 @@ func MovedImages(results []llm.Block) (content []llm.Block) {
 	}
 	return content
 }
-
-// Parallel is the value of parallel_tool_calls: false for a model that calls one tool at a time, else unsaid.
-func Parallel(req *llm.Request) *bool {
-	if len(req.Tools) > 0 && req.Capability.ToolCalling == llm.ToolsSequential {
-		return new(false)
-	}
-	return nil
-}

@@ -17,6 +17,7 @@ import (
 const (
 	maxEvent     = 16 << 20
 	maxErrorBody = 1 << 20
+	maxStray     = 64 << 10
 )
 
 // A Decoder reads one reply in one format. Its errors are *llm.Error.
@@ -167,10 +168,10 @@ func (r *eventReader) keepStray(line []byte) error {
 	if body, ok := bytes.CutPrefix(line, []byte("error:")); ok {
 		return Failure(body)
 	}
-	if len(r.stray)+len(line) > maxErrorBody {
+	if len(r.stray) > maxStray {
 		return nil
 	}
-	r.stray = append(append(r.stray, line...), '\n')
+	r.stray = append(append(r.stray, line[:min(len(line), maxStray)]...), '\n')
 	// JSON ends on a line that is not indented, whether it takes one line or many.
 	if bytes.ContainsAny(line[:1], "{}[]") {
 		if found := errorMember(r.stray); found != nil {
