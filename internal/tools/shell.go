@@ -6,13 +6,11 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
 	"yoi/internal/tools/output"
 	"yoi/internal/tools/proc"
-	"yoi/internal/tools/sandbox"
 	"yoi/worker"
 )
 
@@ -82,7 +80,7 @@ func (w *Workspace) runShell(ctx context.Context, call worker.ToolCall, in shell
 	case exit == 0:
 		return succeed(capture.Finish())
 	case sandboxed:
-		note = fmt.Sprintf("Exit status %d. It ran in the sandbox: no network, and no writing outside the workspace.", exit)
+		note = fmt.Sprintf("Exit status %d. It ran in the sandbox: %s.", exit, w.places().sandboxLimits())
 	default:
 		note = fmt.Sprintf("Exit status %d.", exit)
 	}
@@ -91,24 +89,4 @@ func (w *Workspace) runShell(ctx context.Context, call worker.ToolCall, in shell
 		printed += "\n"
 	}
 	return worker.TextResult(status, printed+"["+note+"]"), nil
-}
-
-// confine puts a command in the sandbox. The function that it returns is called afterwards, even on error.
-func (w *Workspace) confine(command *proc.Command) (cleanUp func(), err error) {
-	places := w.places()
-	policy := sandbox.Policy{Writable: places.writable, Hidden: slices.Concat(places.secrets, places.state), Frozen: places.own}
-	// A folder that is missing cannot be granted, and the command could not make it.
-	if cache, err := os.UserCacheDir(); err == nil {
-		_ = os.MkdirAll(cache, 0o700)
-	}
-	scratch := ""
-	cleanUp = func() { _ = os.RemoveAll(scratch) }
-	if policy.Splits(places.temp) {
-		if scratch, err = os.MkdirTemp(places.temp, "yoi-"); err != nil {
-			return cleanUp, err
-		}
-		command.Env = append(command.Env, "TMPDIR="+scratch)
-	}
-	command.Argv, err = policy.Wrap(command.Argv)
-	return cleanUp, err
 }

@@ -49,17 +49,26 @@ func (s *Script) add(node syntax.Node) {
 		}
 	case *syntax.Redirect:
 		target := evaluate(node.Word).text
-		if node.Op == syntax.DplOut && (target == "1" || target == "2") || target == "/dev/null" {
+		if harmless(node, target) {
 			return
 		}
 		s.plain = false
 		if node.Op != syntax.Hdoc && node.Op != syntax.DashHdoc && node.Op != syntax.WordHdoc {
 			s.Targets = append(s.Targets, target)
 		}
-	case *syntax.File, *syntax.Stmt, *syntax.BinaryCmd, *syntax.Word, *syntax.Lit, *syntax.SglQuoted, *syntax.DblQuoted:
+	case *syntax.SglQuoted:
+		s.plain = s.plain && !node.Dollar // shells disagree on where $'...' ends
+	case *syntax.File, *syntax.Stmt, *syntax.BinaryCmd, *syntax.Word, *syntax.Lit, *syntax.DblQuoted:
 	default:
 		s.plain = false
 	}
+}
+
+// harmless reports a redirection that only joins or discards output, in every shell.
+func harmless(r *syntax.Redirect, target string) bool {
+	standard := func(fd string) bool { return fd == "1" || fd == "2" }
+	return (r.N == nil || standard(r.N.Value)) &&
+		(r.Op == syntax.DplOut && standard(target) || r.Op == syntax.RdrOut && target == "/dev/null")
 }
 
 // evaluate removes a word's quotes.

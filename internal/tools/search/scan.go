@@ -40,13 +40,13 @@ func (p *Pattern) Scan(ctx context.Context, file io.Reader, limit int) ([]Match,
 
 // A scanner holds what one goroutine reuses from file to file.
 type scanner struct {
-	literal literal
+	needles []needle
 	dfa     *dfa
 	buffer  []byte
 }
 
 func newScanner(p *Pattern) *scanner {
-	return &scanner{literal: p.literal, dfa: newDFA(p.program), buffer: make([]byte, chunkBytes)}
+	return &scanner{needles: p.needles, dfa: newDFA(p.program), buffer: make([]byte, chunkBytes)}
 }
 
 func (s *scanner) scan(ctx context.Context, file io.Reader, limit int) ([]Match, error) {
@@ -97,13 +97,25 @@ func (s *scanner) appendMatches(matches []Match, lines []byte, number, limit int
 	return matches
 }
 
-// find returns where the first match ends, or -1. With a literal, only the lines that have it are examined.
+// find returns where the first match ends, or -1.
 func (s *scanner) find(lines []byte) int {
-	if s.literal.text == nil {
+	if s.needles == nil {
 		return s.dfa.find(lines)
 	}
+	first := -1
+	for _, needle := range s.needles {
+		if at := s.findWith(needle, lines); at >= 0 {
+			start, _ := lineAround(lines, at)
+			first, lines = at, lines[:start]
+		}
+	}
+	return first
+}
+
+// findWith is find among the lines that hold the needle.
+func (s *scanner) findWith(needle needle, lines []byte) int {
 	for from := 0; ; {
-		at := s.literal.index(lines[from:])
+		at := needle.index(lines[from:])
 		if at < 0 {
 			return -1
 		}

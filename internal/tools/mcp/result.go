@@ -1,0 +1,77 @@
+package mcp
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"yoi/llm"
+	"yoi/worker"
+)
+
+const maxImages = 8
+
+// parts gathers a result. Its texts become one block, so that one limit covers them all.
+type parts struct {
+	texts  []string
+	images []llm.Block
+}
+
+func convert(result *sdk.CallToolResult, clip func(string) string) worker.ToolResult {
+	var p parts
+	for _, content := range result.Content {
+		p.add(content)
+	}
+	if p.texts == nil && result.StructuredContent != nil {
+		structured, _ := json.Marshal(result.StructuredContent, json.Deterministic(true)) // it came from JSON
+		p.note("%s", structured)
+	}
+	converted := worker.ToolResult{Status: worker.ToolOK, Content: p.images}
+	if result.IsError {
+		converted.Status = worker.ToolError
+	}
+	if joined := strings.Join(p.texts, "\n"); joined != "" {
+		converted.Content = append([]llm.Block{llm.Text(clip(joined))}, p.images...)
+	}
+	return converted
+}
+
+func (p *parts) note(format string, args ...any) {
+	p.texts = append(p.texts, fmt.Sprintf(format, args...))
+}
+
+func (p *parts) add(content sdk.Content) {
+	switch content := content.(type) {
+	case *sdk.TextContent:
+		p.texts = append(p.texts, content.Text)
+	case *sdk.ImageContent:
+		p.addImage(content.Data)
+	case *sdk.ResourceLink:
+		p.note("[Resource %s: %s]", content.Name, content.URI)
+	case *sdk.EmbeddedResource:
+		switch resource := content.Resource; {
+		case resource == nil:
+		case resource.Blob == nil:
+			p.note("[Resource %s]\n%s", resource.URI, resource.Text)
+		case strings.HasPrefix(resource.MIMEType, "image/"):
+			p.addImage(resource.Blob)
+		default:
+			p.note("[Resource %s is left out: %d bytes of %s]", resource.URI, len(resource.Blob), resource.MIMEType)
+		}
+	default:
+		p.note("[A part that is neither text nor an image is left out]")
+	}
+}
+
+func (p *parts) addImage(data []byte) {
+	switch image, err := llm.Image(data); {
+	case err != nil:
+		p.note("[An image is left out: %v]", err)
+	case len(p.images) == maxImages:
+		p.note("[An image is left out: a result holds at most %d]", maxImages)
+	default:
+		p.images = append(p.images, image)
+	}
+}

@@ -1,0 +1,80 @@
+//go:build unix
+
+package tools_test
+
+import (
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"yoi/internal/tools"
+)
+
+func TestPromptIsSmall(t *testing.T) {
+	w := newWorld(t, tools.ModeAsk)
+	workspace := tools.Open("/home/me/project", tools.Config{Shell: "/bin/zsh"}, w.Host)
+	size, names := len(workspace.Prompt()), []string{}
+	for _, tool := range workspace.Tools(nil) {
+		size += len(`{"type":"function","function":{"name":"","description":"","parameters":}},` + tool.Name + tool.Description + tool.InputSchema)
+		names = append(names, tool.Name)
+	}
+	t.Log(size, "bytes")
+	if size > 3000 || !slices.Equal(names, tools.Names()) || !strings.Contains(workspace.Prompt(), "Shell: zsh") {
+		t.Error(size, names, workspace.Prompt())
+	}
+	if some := workspace.Tools([]string{"grep", "read"}); len(some) != 2 || some[0].Name != "read" || len(workspace.Tools([]string{})) != 0 {
+		t.Error(some)
+	}
+}
+
+func TestInstructions(t *testing.T) {
+	w := newWorld(t, tools.ModeAsk, func(w *world, _ *tools.Config) { w.cwd += "/sub" })
+	w.put("../.git/HEAD", "")
+	w.put("../../AGENTS.md", "above the repository")
+	w.put("../../home/config/AGENTS.md", "mine")
+	w.put("../AGENTS.md", "\uFEFFroot\r\n")
+	w.put("AGENTS.md", "near")
+	w.put("../.agents/skills/a/SKILL.md", "---\r\nname: \"ship\"\r\ndescription: >-\r\n  Release: tag\r\n  and push\r\n---\r\nbody")
+	w.put("../../home/config/skills/plain/SKILL.md", "body")
+	want := `Instructions from /home/config/AGENTS.md:
+mine
+
+Instructions from /work/AGENTS.md:
+root
+
+Instructions from /work/sub/AGENTS.md:
+near
+
+Skills. When one fits the task, read its file first:
+- ship (/work/.agents/skills/a/SKILL.md): Release: tag and push
+- plain (/home/config/skills/plain/SKILL.md): `
+	if got := strings.ReplaceAll(w.Instructions(), w.top, ""); got != want {
+		t.Error(got)
+	}
+	w.ok("read", at("../.agents/skills/a/SKILL.md"))
+	w.ok("read", at("~/config/skills/plain/SKILL.md"))
+
+	w.put("../AGENTS.md", strings.Repeat("x", 1<<20))
+	if got := w.Instructions(); len(got) > 34<<10 || !strings.Contains(got, "near") || !strings.Contains(got, "[cut") {
+		t.Error(len(got))
+	}
+}
+
+func TestInstructionsFollowOnlySafeLinks(t *testing.T) {
+	for to, shown := range map[string]bool{"OTHER.md": true, ".env": false, "../outside/notes": false} {
+		w := newWorld(t, tools.ModeAsk)
+		w.put(to, "content")
+		os.Symlink(to, w.path("AGENTS.md"))
+		if got := w.Instructions(); (got != "") != shown {
+			t.Errorf("link to %s: %q", to, got)
+		}
+	}
+}
+
+func BenchmarkNoInstructions(b *testing.B) {
+	w := newWorld(b, tools.ModeAsk)
+	for b.Loop() {
+		w.Instructions()
+	}
+}

@@ -1,0 +1,85 @@
+// Package toolstest is a stand-in session for the tests of the tools.
+package toolstest
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	"yoi/internal/tools"
+	"yoi/worker"
+)
+
+// A Host records what it is told. Its fields are set and read between calls.
+type Host struct {
+	Is tools.Mode
+	// Answer decides an approval; nil denies.
+	Answer func(tools.Approval) error
+	// Buffers are the files open in the editor, which takes writes to them unless Declines is set.
+	Buffers  map[string]string
+	Declines bool
+	// CheckpointErr is what Checkpoint returns.
+	CheckpointErr error
+
+	Asked    []tools.Approval
+	Changes  []tools.Change
+	warnings []string
+	mu       sync.Mutex
+}
+
+// Allow is an Answer that says yes.
+func Allow(tools.Approval) error { return nil }
+
+func (h *Host) Mode() tools.Mode { return h.Is }
+
+func (h *Host) Approve(_ context.Context, a tools.Approval) error {
+	h.Asked = append(h.Asked, a)
+	if h.Answer == nil {
+		return errors.New("the user said no")
+	}
+	return h.Answer(a)
+}
+
+func (h *Host) ReadBuffer(_ context.Context, path string) (string, bool, error) {
+	text, ok := h.Buffers[path]
+	return text, ok, nil
+}
+
+func (h *Host) WriteBuffer(_ context.Context, path, text string) (bool, error) {
+	if _, ok := h.Buffers[path]; !ok || h.Declines {
+		return false, nil
+	}
+	h.Buffers[path] = text
+	return true, nil
+}
+
+func (h *Host) Checkpoint(change tools.Change) error {
+	h.Changes = append(h.Changes, change)
+	return h.CheckpointErr
+}
+
+func (h *Host) Warn(_, message string) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.warnings = append(h.warnings, message)
+}
+
+// Warnings returns the messages so far.
+func (h *Host) Warnings() []string {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return slices.Clone(h.warnings)
+}
+
+// Run calls the named tool as the worker would.
+func Run(ctx context.Context, among []worker.Tool, name, input string, output func(string)) worker.ToolResult {
+	i := slices.IndexFunc(among, func(tool worker.Tool) bool { return tool.Name == name })
+	if i < 0 {
+		return worker.TextResult(worker.ToolError, "no tool is named "+name)
+	}
+	if output == nil {
+		output = func(string) {}
+	}
+	return among[i].Run(ctx, worker.ToolCall{ID: "1", Name: name, Input: input, Start: func() {}, Output: output})
+}
