@@ -32,6 +32,9 @@ linters:
       - comments
       - std-error-handling
     rules:
+      # staticcheck does not know this tag option of JSON v2.
+      - linters: [staticcheck]
+        text: "unknown `embed` tag option"
       # A test's set-up that fails shows in its assertions.
       - path: _test\.go
         linters: [errcheck]

@@ -8,6 +8,7 @@ ollama_version=0.24.0
 model_name=smollm2
 model_repo=HuggingFaceTB/SmolLM2-135M-Instruct
 model_revision=12fd25f77366fa6b3b4b768ec3050bf629380bac
+# shellcheck disable=SC2034 # for the scripts that source this file
 model_dir=$cache/model-${model_revision:0:12}
 
 scripts=$(cd "$(dirname "${BASH_SOURCE[0]}")" && pwd)

@@ -80,7 +80,9 @@ func New(options Options) *Server {
 	s.route("POST /api/chat", Ollama, s.loadOrCall)
 	s.route("POST "+TokenPath, "", s.other(s.refresh))
 	s.routeListings()
-	s.route("/", "", s.other(func(Request) (int, any) { return http.StatusNotFound, object{"error": "no such path"} }))
+	s.route("/", "", s.other(func(r Request) (int, any) {
+		return http.StatusNotFound, object{"error": "no such path: " + r.Path}
+	}))
 	s.http = httptest.NewServer(s.mux)
 	s.URL = s.http.URL
 	return s
