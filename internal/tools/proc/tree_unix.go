@@ -41,7 +41,8 @@ func runTree(cmd *exec.Cmd) error {
 // Main returns at once unless Run started this process as a supervisor.
 func Main() {
 	if len(os.Args) > 3 && os.Args[1] == superviseFlag {
-		os.Exit(supervise(os.Args[2], os.Args[3:]))
+		// Not os.Exit, whose hooks for coverage and race detection would print and sleep after every command.
+		syscall.Exit(supervise(os.Args[2], os.Args[3:]))
 	}
 }
 
