@@ -1,6 +1,9 @@
 package llm
 
-import "time"
+import (
+	"strconv"
+	"time"
+)
 
 // An Event is one step of a reply: a BlockStart, BlockDelta, BlockStop, BlockAbort, Report or Finish.
 type Event interface{ event() }
@@ -89,4 +92,16 @@ type QuotaWindow struct {
 	// Minutes is the window's length.
 	Minutes  int       `json:"minutes"`
 	ResetsAt time.Time `json:"resetsAt,omitzero"`
+}
+
+// Label names a window by its length, as "5 h" or "7 d".
+func (w QuotaWindow) Label() string {
+	const hour, day = 60, 24 * 60
+	switch {
+	case w.Minutes >= day && w.Minutes%day == 0:
+		return strconv.Itoa(w.Minutes/day) + " d"
+	case w.Minutes >= hour && w.Minutes%hour == 0:
+		return strconv.Itoa(w.Minutes/hour) + " h"
+	}
+	return strconv.Itoa(w.Minutes) + " min"
 }

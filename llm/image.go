@@ -17,6 +17,8 @@ import (
 const (
 	MaxImageBytes = 5 << 20 * 3 / 4 // 5 MiB in base64
 	MaxImageSide  = 8000
+	// MaxImages is for one request. Past it, some providers take only small images.
+	MaxImages = 20
 )
 
 // Image returns an image block, with the media type that the bytes really have. It refuses what a provider

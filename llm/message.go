@@ -42,6 +42,8 @@ type Block struct {
 	Text string `json:"text,omitzero"`
 	// Synthetic marks text that the server added.
 	Synthetic bool `json:"synthetic,omitzero"`
+	// Asks marks text that asks for a format. A model that follows that format natively is not sent it.
+	Asks FormatType `json:"asks,omitzero"`
 	// File says that Text was attached from a file.
 	File *FileRange `json:"file,omitzero"`
 
@@ -101,4 +103,11 @@ func JoinText(blocks []Block, separator string) string {
 		}
 	}
 	return strings.Join(texts, separator)
+}
+
+// Interrupted returns the result of a tool call that never got one.
+func Interrupted(toolCallID string) Block {
+	return Block{Type: BlockToolResult, ToolCallID: toolCallID, IsError: true, Content: []Block{
+		Note("The call was interrupted. It may have taken effect in whole or in part, or not at all."),
+	}}
 }

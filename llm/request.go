@@ -4,7 +4,11 @@ import (
 	"io"
 	"iter"
 	"net/http"
+	"strings"
 )
+
+// MaxEventBytes limits one event of a stream.
+const MaxEventBytes = 16 << 20
 
 // A Scheme translates one wire format. It never dials or retries, and is safe for concurrent use.
 type Scheme interface {
@@ -39,6 +43,7 @@ type Listed struct {
 	Reasoning                      *ReasoningCapability
 	StructuredOutput               []FormatType
 	Price                          *Rates
+	Billing                        Billing
 }
 
 // A Request is one call to a model.
@@ -75,6 +80,13 @@ type Tool struct {
 	Description string `json:"description,omitzero"`
 	// InputSchema is the text of a JSON Schema for an object.
 	InputSchema string `json:"inputSchema"`
+}
+
+// IsToolName reports whether every provider takes a name: up to 64 letters, digits, underscores and dashes,
+// of which the first is a letter or an underscore.
+func IsToolName(name string) bool {
+	const first = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
+	return name != "" && len(name) <= 64 && strings.Contains(first, name[:1]) && strings.Trim(name, first+"0123456789-") == ""
 }
 
 // FormatType is a way of constraining an answer.

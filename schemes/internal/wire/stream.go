@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	maxEvent     = 16 << 20
+	maxEvent     = llm.MaxEventBytes
 	maxErrorBody = 1 << 20
 	maxStray     = 64 << 10
 )

@@ -1,0 +1,219 @@
+// Package catalog describes providers and models as data: the built-in entries, with the user's laid over them.
+package catalog
+
+import (
+	_ "embed"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"yoi/internal/strictjson"
+	"yoi/internal/tomlfile"
+	"yoi/llm"
+)
+
+var (
+	//go:embed resources/providers/builtin.toml
+	builtinProviders string
+	//go:embed resources/models/builtin.toml
+	builtinModels string
+)
+
+// A Catalog is immutable and safe for concurrent use.
+type Catalog struct {
+	// Providers has the first-class ones first.
+	Providers []*Provider
+}
+
+// Load reads providers.toml and models.toml in a folder, and applies the environment. Both are optional.
+func Load(dir string) (*Catalog, error) {
+	c := &Catalog{}
+	builtin, err := tomlfile.Parse("built-in providers", builtinProviders)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.addProviders(builtin, false); err != nil {
+		return nil, err
+	}
+	user, err := tomlfile.Read(filepath.Join(dir, "providers.toml"))
+	if err != nil {
+		return nil, err
+	}
+	if err := c.addProviders(user, true); err != nil {
+		return nil, err
+	}
+	if user, err = tomlfile.Read(filepath.Join(dir, "models.toml")); err != nil {
+		return nil, err
+	}
+	if err := c.addModels(user); err != nil {
+		return nil, err
+	}
+	slices.SortStableFunc(c.Providers, func(a, b *Provider) int { return strings.Compare(a.Tier, b.Tier) })
+	return c, c.applyEnvironment(os.Getenv)
+}
+
+// Provider returns the provider with an id, in any letter case, or nil.
+func (c *Catalog) Provider(id string) *Provider {
+	for _, p := range c.Providers {
+		if strings.EqualFold(p.ID, id) {
+			return p
+		}
+	}
+	return nil
+}
+
+func (c *Catalog) addProviders(file *tomlfile.File, user bool) error {
+	var tables struct {
+		Provider []jsontext.Value `json:"provider"`
+	}
+	if err := file.Decode(&tables); err != nil {
+		return err
+	}
+	var seen []*Provider
+	for i, table := range tables.Provider {
+		p, err := c.addProvider(table, user)
+		if err == nil && slices.Contains(seen, p) {
+			err = strictjson.Mistakef("id", "%q is in this file twice", p.ID)
+		}
+		if err != nil {
+			return file.Locate(strictjson.Under(err, "provider", i))
+		}
+		seen = append(seen, p)
+	}
+	return nil
+}
+
+func (c *Catalog) addProvider(table jsontext.Value, user bool) (*Provider, error) {
+	var named struct{ ID string }
+	_ = json.Unmarshal(table, &named, tomlfile.Loose) // the full decoding below reports what is wrong
+	p := c.Provider(named.ID)
+	if p == nil {
+		p = newProvider()
+		p.builtin = sync.OnceValue(func() []entry { return builtinEntries(p.ID) })
+		c.Providers = append(c.Providers, p)
+	}
+	p.Configured = user
+	if err := p.overlay(table); err != nil || !user {
+		return p, err
+	}
+	return p, p.validate()
+}
+
+// An entry is one [[model]] table.
+type entry struct {
+	id    string
+	table jsontext.Value
+}
+
+type modelTables struct {
+	Model []jsontext.Value `json:"model"`
+}
+
+// builtinEntries parses one provider's models alone, because the whole file would take milliseconds of
+// every start.
+func builtinEntries(provider string) []entry {
+	const header = "[[model]]\n"
+	var text strings.Builder
+	for table := range strings.SplitSeq(builtinModels, header) {
+		if strings.HasPrefix(table, `provider = "`+provider+`"`) {
+			text.WriteString(header + table)
+		}
+	}
+	var tables modelTables
+	file, err := tomlfile.Parse("built-in models", text.String())
+	if err == nil {
+		err = file.Decode(&tables)
+	}
+	if err != nil {
+		panic(err)
+	}
+	entries := make([]entry, len(tables.Model))
+	for i, table := range tables.Model {
+		var named struct{ ID string }
+		_ = json.Unmarshal(table, &named, tomlfile.Loose)
+		entries[i] = entry{named.ID, table}
+	}
+	return entries
+}
+
+func (c *Catalog) addModels(file *tomlfile.File) error {
+	var tables modelTables
+	if err := file.Decode(&tables); err != nil {
+		return err
+	}
+	for i, table := range tables.Model {
+		if err := c.addModel(table); err != nil {
+			return file.Locate(strictjson.Under(err, "model", i))
+		}
+	}
+	return nil
+}
+
+func (c *Catalog) addModel(table jsontext.Value) error {
+	var named Model
+	if err := strictjson.Unmarshal(table, &named, tomlfile.Loose); err != nil {
+		return err
+	}
+	p := c.Provider(named.Provider)
+	switch {
+	case p == nil:
+		return strictjson.Mistakef("provider", "must be a built-in provider or one in providers.toml, not %q", named.Provider)
+	case named.ID == "":
+		return strictjson.Mistakef("id", "is required")
+	case find(p.user, named.ID) != nil:
+		return strictjson.Mistakef("id", "%q is in this file twice", named.ID)
+	}
+	p.user, p.Configured = append(p.user, entry{named.ID, table}), true
+	_, err := p.model(named.ID, nil)
+	return err
+}
+
+func find(entries []entry, id string) jsontext.Value {
+	for _, e := range entries {
+		if e.id == id {
+			return e.table
+		}
+	}
+	return nil
+}
+
+// ModelIDs lists the provider's models that the catalog has: the built-in ones, then the user's.
+func (p *Provider) ModelIDs() []string {
+	var ids []string
+	for _, e := range slices.Concat(p.builtin(), p.user) {
+		if !slices.Contains(ids, e.id) {
+			ids = append(ids, e.id)
+		}
+	}
+	return ids
+}
+
+// Model describes any model of the provider. Each of these changes what the one before says: the provider's
+// defaults, the provider's own listing (which may be nil), the built-in entry, and the user's.
+func (p *Provider) Model(id string, listed *llm.Listed) (*Model, error) {
+	m, err := p.model(id, listed)
+	if err != nil {
+		return nil, llm.Errorf(llm.KindConfig, "the settings of %s/%s do not fit its provider: %v", p.ID, id, err)
+	}
+	return m, nil
+}
+
+func (p *Provider) model(id string, listed *llm.Listed) (*Model, error) {
+	m := newModel(p)
+	if err := m.overlay(p.defaults...); err != nil {
+		return nil, err
+	}
+	if listed != nil {
+		m.learn(listed)
+	}
+	if err := m.overlay(find(p.builtin(), id), find(p.user, id)); err != nil {
+		return nil, err
+	}
+	m.Provider, m.ID = p.ID, id
+	return m, m.complete(p)
+}

@@ -1,0 +1,138 @@
+package catalog
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"yoi/internal/strictjson"
+	"yoi/llm"
+)
+
+// A Model is one [[model]] table, completed from its provider. Limits of zero are unknown.
+type Model struct {
+	Provider        string              `json:"provider"`
+	ID              string              `json:"id"`
+	Name            string              `json:"name"`
+	Billing         llm.Billing         `json:"billing"`
+	ContextWindow   int                 `json:"context_window"`
+	MaxOutputTokens int                 `json:"max_output_tokens"`
+	Price           *Price              `json:"price"`
+	Capability      llm.ModelCapability `json:"capability"`
+
+	// MaxThinkingTokens limits a thinking budget.
+	MaxThinkingTokens int     `json:"max_thinking_tokens"`
+	NoOutputLimit     bool    `json:"no_output_limit"`
+	NoTemperature     bool    `json:"no_temperature"`
+	MaxTemperature    float64 `json:"max_temperature"`
+	// ToolIDPattern says which of the model's own tool call ids it takes back. Others are replaced.
+	ToolIDPattern string `json:"tool_id_pattern"`
+	// Options change those of the provider's scheme. They hold only what the last table said.
+	Options jsontext.Value `json:"options"`
+
+	scheme  llm.Scheme
+	options []jsontext.Value
+}
+
+// Scheme returns the model's wire format.
+func (m *Model) Scheme() llm.Scheme { return m.scheme }
+
+// newModel assumes tools and vision: a provider's refusal says more than a silently blind model.
+func newModel(p *Provider) *Model {
+	f := schemes[p.Scheme]
+	return &Model{
+		Billing: p.Billing, MaxOutputTokens: f.maxOutput, MaxTemperature: f.maxTemperature, ToolIDPattern: f.toolIDPattern,
+		Capability: llm.ModelCapability{
+			ToolCalling: llm.ToolsParallel, Vision: true,
+			Reasoning:     llm.ReasoningCapability{Kind: llm.ReasoningNone, Output: llm.OutputNone},
+			PromptCaching: llm.CacheStrategy{Strategy: llm.CacheAuto},
+		},
+		options: slices.Clone(p.options),
+	}
+}
+
+func (m *Model) overlay(tables ...jsontext.Value) error {
+	for _, table := range tables {
+		m.Options = nil
+		if err := overlay(m, []jsontext.Value{table}); err != nil {
+			return err
+		}
+		m.options = append(m.options, m.Options)
+	}
+	return nil
+}
+
+func (m *Model) learn(listed *llm.Listed) {
+	m.Name = listed.Name
+	m.Billing = cmp.Or(listed.Billing, m.Billing)
+	m.ContextWindow = cmp.Or(max(listed.ContextWindow, 0), m.ContextWindow)
+	m.MaxOutputTokens = cmp.Or(max(listed.MaxOutputTokens, 0), m.MaxOutputTokens)
+	if listed.Vision != nil {
+		m.Capability.Vision = *listed.Vision
+	}
+	if listed.Tools != nil && !*listed.Tools {
+		m.Capability.ToolCalling = llm.ToolsNone
+	}
+	if listed.Reasoning != nil {
+		m.Capability.Reasoning = *listed.Reasoning
+		m.Capability.Reasoning.Output = cmp.Or(listed.Reasoning.Output, llm.OutputNone)
+		m.Capability.Reasoning.Efforts = slices.DeleteFunc(slices.Clone(listed.Reasoning.Efforts),
+			func(e llm.Effort) bool { return !slices.Contains(llm.Efforts(), e) })
+	}
+	if listed.StructuredOutput != nil {
+		m.Capability.StructuredOutput = slices.Clone(listed.StructuredOutput)
+	}
+	if r := listed.Price; r != nil && min(r.Input, r.Output, r.CacheRead, r.CacheWrite) >= 0 {
+		m.Price = &Price{Rates: Rates{
+			Input: new(r.Input), Output: new(r.Output), CacheRead: new(cmp.Or(r.CacheRead, r.Input)), CacheWrite: new(cmp.Or(r.CacheWrite, r.Input)),
+		}}
+	}
+}
+
+// complete checks the model and makes its scheme.
+func (m *Model) complete(p *Provider) (err error) {
+	m.Name = cmp.Or(m.Name, m.ID)
+	lower((*string)(&m.Billing))
+	if min(m.ContextWindow, m.MaxOutputTokens, m.MaxThinkingTokens) < 0 {
+		return strictjson.Mistakef("context_window", "and the other limits must not be negative")
+	}
+	if m.ToolIDPattern != plainID {
+		if _, err := regexp.Compile(m.ToolIDPattern); err != nil {
+			return strictjson.Under(err, "tool_id_pattern")
+		}
+	}
+	err = cmp.Or(checkBilling(m.Billing),
+		strictjson.Under(checkCapability(&m.Capability), "capability"), strictjson.Under(m.Price.check(), "price"))
+	if err == nil {
+		m.scheme, err = schemes[p.Scheme].build(m.options)
+	}
+	return err
+}
+
+func checkCapability(c *llm.ModelCapability) error {
+	r, cache := &c.Reasoning, &c.PromptCaching
+	lower((*string)(&c.ToolCalling), (*string)(&r.Kind), (*string)(&r.Output), (*string)(&cache.Strategy))
+	errs := []error{
+		strictjson.OneOf("tool_calling", c.ToolCalling, llm.ToolsNone, llm.ToolsSequential, llm.ToolsParallel),
+		strictjson.OneOf("reasoning/kind", r.Kind,
+			llm.ReasoningNone, llm.ReasoningEffort, llm.ReasoningBudget, llm.ReasoningAdaptive, llm.ReasoningLevel, llm.ReasoningToggle),
+		strictjson.OneOf("reasoning/output", r.Output, llm.OutputNone, llm.OutputSummary, llm.OutputFull),
+		strictjson.OneOf("prompt_caching/strategy", cache.Strategy, llm.CacheAuto, llm.CacheExplicit),
+	}
+	for i := range r.Efforts {
+		lower((*string)(&r.Efforts[i]))
+		errs = append(errs, strictjson.OneOf("reasoning/efforts", r.Efforts[i], llm.Efforts()...))
+	}
+	for i := range c.StructuredOutput {
+		lower((*string)(&c.StructuredOutput[i]))
+		errs = append(errs, strictjson.OneOf("structured_output", c.StructuredOutput[i], llm.FormatJSONObject, llm.FormatJSONSchema, llm.FormatGrammar))
+	}
+	if cache.Strategy == llm.CacheAuto {
+		cache.MaxBreakpoints = 0
+	} else if cache.MaxBreakpoints <= 0 {
+		cache.MaxBreakpoints = 4
+	}
+	return cmp.Or(errs...)
+}

@@ -1,0 +1,173 @@
+package catalog
+
+import (
+	"errors"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"golang.org/x/net/http/httpguts"
+
+	"yoi/auth"
+	"yoi/internal/strictjson"
+	"yoi/internal/tomlfile"
+	"yoi/llm"
+)
+
+// The ways to be let in.
+const (
+	AuthNone  = "none"
+	AuthKey   = "api_key"
+	AuthCodex = "codex_oauth"
+)
+
+// The ways to learn a provider's models.
+const (
+	DiscoverNone   = "none"
+	DiscoverModels = "models"
+	DiscoverOllama = "ollama"
+)
+
+// A Provider is one [[provider]] table.
+type Provider struct {
+	ID   string `json:"id"`
+	Name string `json:"name"`
+	// Tier is "first_class" or "secondary".
+	Tier       string `json:"tier"`
+	Scheme     string `json:"scheme"`
+	BaseURL    string `json:"base_url"`
+	BaseURLEnv string `json:"base_url_env"`
+
+	Auth          string   `json:"auth"`
+	APIKeyEnv     Names    `json:"api_key_env"`
+	APIKeyCommand []string `json:"api_key_command"`
+	KeyOptional   bool     `json:"key_optional"`
+	// LaunchToken, given as another provider's key, means that the base URL beside it is this provider's.
+	LaunchToken string            `json:"launch_token"`
+	Headers     map[string]string `json:"headers"`
+
+	Billing   llm.Billing `json:"billing"`
+	Discovery string      `json:"discovery"`
+	// OptIn keeps a server's port from being tried until the user has mentioned the provider.
+	OptIn bool `json:"opt_in"`
+	// Truncates says that a request too large for the window is cut without a word, so we must refuse it.
+	Truncates bool `json:"truncates"`
+	// Hint is the cure when the provider cannot be reached.
+	Hint string `json:"hint"`
+
+	// Options are the scheme's, and Defaults is a model's table. Both hold only what the last file said.
+	Options  jsontext.Value `json:"options"`
+	Defaults jsontext.Value `json:"defaults"`
+
+	// Configured says that the user's files or environment mention the provider.
+	Configured bool `json:"-"`
+
+	options, defaults []jsontext.Value
+	builtin           func() []entry
+	user              []entry
+}
+
+// Names is a list that a file may give as one string.
+type Names []string
+
+// UnmarshalJSONFrom reads either form.
+func (n *Names) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
+	if decoder.PeekKind() == '"' {
+		*n = Names{""}
+		return json.UnmarshalDecode(decoder, &(*n)[0])
+	}
+	return json.UnmarshalDecode(decoder, (*[]string)(n))
+}
+
+func newProvider() *Provider {
+	return &Provider{Tier: "secondary", Billing: llm.BillingMetered, Discovery: DiscoverModels}
+}
+
+// overlay changes the fields that a table names.
+func (p *Provider) overlay(table jsontext.Value) error {
+	scheme := p.Scheme
+	p.Options, p.Defaults = nil, nil
+	if err := strictjson.Unmarshal(table, p, tomlfile.Loose); err != nil {
+		return err
+	}
+	lower(&p.ID, &p.Tier, &p.Scheme, &p.Auth, &p.Discovery, (*string)(&p.Billing))
+	if p.Scheme != scheme {
+		p.options = nil
+	}
+	p.options, p.defaults = append(p.options, p.Options), append(p.defaults, p.Defaults)
+	p.BaseURL = strings.TrimRight(p.BaseURL, "/")
+	if p.Name == "" {
+		p.Name = p.ID
+	}
+	if p.Auth == "" {
+		// An entry that says nothing of keys works without one, and with one that was stored for it.
+		p.Auth = AuthKey
+		p.KeyOptional = p.KeyOptional || len(p.APIKeyEnv)+len(p.APIKeyCommand) == 0
+	}
+	return nil
+}
+
+func lower(values ...*string) {
+	for _, value := range values {
+		*value = strings.ToLower(*value)
+	}
+}
+
+func (p *Provider) validate() error {
+	if p.ID == "" || strings.ContainsAny(p.ID, "/ ") {
+		return strictjson.Mistakef("id", "is required, and has no slash or space")
+	}
+	for _, err := range []error{
+		strictjson.OneOf("scheme", p.Scheme, slices.Sorted(maps.Keys(schemes))...),
+		strictjson.Under(checkURL(p.BaseURL), "base_url"),
+		strictjson.OneOf("auth", p.Auth, AuthNone, AuthKey, AuthCodex),
+		strictjson.OneOf("tier", p.Tier, "first_class", "secondary"),
+		strictjson.OneOf("discovery", p.Discovery, DiscoverNone, DiscoverModels, DiscoverOllama),
+		checkBilling(p.Billing),
+		p.checkSecrets(),
+	} {
+		if err != nil {
+			return err
+		}
+	}
+	if _, err := schemes[p.Scheme].build(p.options); err != nil {
+		return err
+	}
+	_, err := p.model("", nil)
+	return strictjson.Under(err, "defaults")
+}
+
+func (p *Provider) checkSecrets() error {
+	for _, name := range p.APIKeyEnv {
+		if strings.ContainsAny(name, "-$= ") {
+			return strictjson.Mistakef("api_key_env", "must be a variable's name, not a key; `yoi-server login %s` stores a key", p.ID)
+		}
+	}
+	for name, value := range p.Headers {
+		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
+			return strictjson.Mistakef("headers/"+name, "is not a legal HTTP header")
+		}
+		if err := auth.RefuseSubscriptionToken(value); err != nil {
+			return strictjson.Under(err, "headers", name)
+		}
+	}
+	return nil
+}
+
+func checkBilling(billing llm.Billing) error {
+	return strictjson.OneOf("billing", billing, llm.BillingMetered, llm.BillingSubscription, llm.BillingLocal)
+}
+
+func checkURL(text string) error {
+	u, err := url.Parse(text)
+	switch {
+	case err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "":
+		return errors.New("it must be a URL that starts with http:// or https://")
+	case u.User != nil || u.RawQuery != "" || u.Fragment != "":
+		return errors.New("it must have no user, query or fragment; give credentials as a key or in headers")
+	}
+	return nil
+}

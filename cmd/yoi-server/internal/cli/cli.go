@@ -1,0 +1,195 @@
+// Package cli is the command line: flags, subcommands, and a front for people.
+package cli
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"os/signal"
+	"slices"
+	"syscall"
+
+	"yoi/internal/config"
+	"yoi/internal/session"
+	"yoi/internal/version"
+)
+
+const help = `yoi-server keeps conversations with language models, for a program that drives it over stdio.
+
+Usage:
+  yoi-server                     serve JSON-RPC on stdin and stdout; see protocol.md
+  yoi-server acp                 serve the Agent Client Protocol instead
+  yoi-server ask [PROMPT...]     stream one answer; stdin is the prompt if there is none, or in place of "-"
+      --mode MODE                  work in the current folder: read_only, ask, workspace or full
+      --session ID                 go on with this session, or start it
+      --system TEXT                the system prompt
+  yoi-server models [PROVIDER]   list the models that are ready, or all of one provider
+      --all                        also those of providers that are not set up
+      --refresh                    forget that any quota was spent
+  yoi-server doctor              show each provider's state, and its cure
+  yoi-server login [PROVIDER]    store an API key, read from the terminal or stdin
+  yoi-server logout PROVIDER     remove it
+  yoi-server usage               show tokens, cost, budgets and quotas
+      --since DAY                  from this day on, as 2026-12-01; the default is the first of the month
+  yoi-server sessions [WORD...]  list the sessions, or those that have these words
+      --export ID                  print one as Markdown
+  yoi-server schema              print the protocol's JSON Schema
+
+Options:
+  -m, --model MODEL   the default model, as provider/id or a bare id (YOI_MODEL)
+  --json              print JSON, with models, usage and sessions
+  --log-level LEVEL   debug, info, warn or error (YOI_LOG_LEVEL); the default is warn
+  --log-file FILE     log there, not to stderr (YOI_LOG_FILE)
+  --stdio             changes nothing; some editors add it
+  -h, --help, --version
+`
+
+// options holds the flags of every subcommand.
+type options struct {
+	model, logLevel, logFile string
+	mode, session, system    string
+	since, export            string
+	json, all, refresh       bool
+	version                  bool
+	args                     []string
+}
+
+type command struct {
+	run     func(context.Context, *options) error
+	flags   []string // beside the common ones
+	maxArgs int
+}
+
+func commands() map[string]command {
+	const many = 1 << 30
+	return map[string]command{
+		"":         {run: serve},
+		"ask":      {ask, []string{"mode", "session", "system"}, many},
+		"models":   {models, []string{"all", "refresh", "json"}, 1},
+		"doctor":   {run: doctor},
+		"login":    {run: login, maxArgs: 1},
+		"logout":   {run: logout, maxArgs: 1},
+		"usage":    {usage, []string{"since", "json"}, 0},
+		"sessions": {sessions, []string{"export", "json"}, many},
+	}
+}
+
+// Run runs the program and returns its exit status: 1 for a failure, and 2 for a wrong command line.
+func Run(args []string) int {
+	c, o, err := parse(args)
+	switch {
+	case errors.Is(err, flag.ErrHelp):
+		fmt.Print(help)
+		return 0
+	case err != nil:
+		fmt.Fprintf(os.Stderr, "yoi-server: %v; see yoi-server --help\n", err)
+		return 2
+	case o.version:
+		fmt.Println("yoi-server", version.String())
+		return 0
+	}
+	// With SIGPIPE caught, a write to a closed stdout fails, and the turns are saved before the end.
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	defer stop()
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	if err = startLog(o); err == nil {
+		err = c.run(ctx, o)
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "yoi-server:", printable(err.Error()))
+		return 1
+	}
+	return 0
+}
+
+func parse(args []string) (command, *options, error) {
+	o := &options{}
+	set := flag.NewFlagSet("yoi-server", flag.ContinueOnError)
+	set.SetOutput(io.Discard)
+	for name, value := range map[string]*string{
+		"model": &o.model, "m": &o.model, "log-level": &o.logLevel, "log-file": &o.logFile,
+		"mode": &o.mode, "session": &o.session, "system": &o.system, "since": &o.since, "export": &o.export,
+	} {
+		set.StringVar(value, name, "", "")
+	}
+	for name, value := range map[string]*bool{"json": &o.json, "all": &o.all, "refresh": &o.refresh, "version": &o.version, "stdio": new(bool)} {
+		set.BoolVar(value, name, false, "")
+	}
+	// Flags may stand anywhere before "--".
+	var literal []string
+	if i := slices.Index(args, "--"); i >= 0 {
+		args, literal = args[:i], args[i+1:]
+	}
+	for len(args) > 0 {
+		if err := set.Parse(args); err != nil {
+			return command{}, nil, err
+		}
+		if args = set.Args(); len(args) > 0 {
+			o.args, args = append(o.args, args[0]), args[1:]
+		}
+	}
+	o.args = append(o.args, literal...)
+	c, err := choose(o, set)
+	return c, o, err
+}
+
+// choose takes the subcommand from the arguments, and checks the rest against it.
+func choose(o *options, set *flag.FlagSet) (c command, err error) {
+	// ACP editors add the arguments of a login to those that start the server.
+	if len(o.args) > 1 && o.args[0] == "acp" && o.args[1] == "login" {
+		o.args = o.args[1:]
+	}
+	name := ""
+	if len(o.args) > 0 {
+		name, o.args = o.args[0], o.args[1:]
+	}
+	c, known := commands()[name]
+	switch {
+	case name == "help":
+		return c, flag.ErrHelp
+	case !known:
+		return c, fmt.Errorf("there is no command %q", name)
+	case len(o.args) > c.maxArgs:
+		return c, fmt.Errorf("%s has too many arguments", name)
+	}
+	allowed := append(c.flags, "model", "m", "log-level", "log-file", "version", "stdio")
+	set.Visit(func(f *flag.Flag) {
+		if !slices.Contains(allowed, f.Name) {
+			err = fmt.Errorf("--%s does not go with %s", f.Name, cmp.Or(name, "serving"))
+		}
+	})
+	return c, err
+}
+
+func startLog(o *options) error {
+	var level slog.Level
+	if err := level.UnmarshalText([]byte(cmp.Or(o.logLevel, os.Getenv("YOI_LOG_LEVEL"), "warn"))); err != nil {
+		return fmt.Errorf("the log level must be debug, info, warn or error: %w", err)
+	}
+	out := os.Stderr
+	if path := cmp.Or(o.logFile, os.Getenv("YOI_LOG_FILE")); path != "" {
+		var err error
+		if out, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600); err != nil {
+			return err
+		}
+	}
+	slog.SetDefault(slog.New(slog.NewTextHandler(out, &slog.HandlerOptions{Level: level})))
+	return nil
+}
+
+// withSessions runs f with a manager whose client is the terminal.
+func withSessions(o *options, f func(*session.Manager, *terminal, *config.Loader) error) error {
+	loader, err := config.NewLoader(o.model)
+	if err != nil {
+		return err
+	}
+	t := newTerminal()
+	m := session.NewManager(loader, t)
+	defer m.Shutdown()
+	return f(m, t, loader)
+}

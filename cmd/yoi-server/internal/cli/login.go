@@ -1,0 +1,136 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"golang.org/x/term"
+
+	"yoi/auth"
+	"yoi/catalog"
+	"yoi/internal/config"
+	"yoi/internal/session"
+)
+
+func login(ctx context.Context, o *options) error {
+	return withSessions(o, func(m *session.Manager, t *terminal, loader *config.Loader) error {
+		p, err := keyedProvider(ctx, loader, o.args)
+		if err != nil {
+			return err
+		}
+		key, err := readKey(ctx, p.Name)
+		if err != nil {
+			return err
+		}
+		if err := auth.SaveKey(loader.Dirs.KeysFile(), p.ID, key); err != nil {
+			return err
+		}
+		t.note("The key for %s is in %s, which only you can read.", p.ID, loader.Dirs.KeysFile())
+		for _, name := range p.APIKeyEnv {
+			if os.Getenv(name) != "" {
+				t.note("%s is set too, and counts first.", name)
+			}
+		}
+		if err := m.ForgetOutages(p.ID); err != nil {
+			return err
+		}
+		return offerDefault(ctx, t, loader, p)
+	})
+}
+
+// keyedProvider returns the provider that the arguments name, or else the user does.
+func keyedProvider(ctx context.Context, loader *config.Loader, args []string) (*catalog.Provider, error) {
+	setup, err := loader.Current()
+	if err != nil {
+		return nil, err
+	}
+	var ids []string
+	for _, p := range setup.Catalog.Providers {
+		if p.Auth == catalog.AuthKey {
+			ids = append(ids, p.ID)
+		}
+	}
+	id, list := strings.Join(args, ""), strings.Join(ids, ", ")
+	if id == "" && isTerminal(os.Stdin) {
+		fmt.Fprintf(os.Stderr, "A ChatGPT subscription needs `codex login` instead, and a local Ollama needs no key.\nProviders: %s\n", list)
+		if id, err = prompt(ctx, "Provider: "); err != nil {
+			return nil, err
+		}
+	}
+	switch p := setup.Catalog.Provider(id); {
+	case p == nil:
+		return nil, fmt.Errorf("name one of these providers: %s", list)
+	case p.Auth == catalog.AuthCodex:
+		return nil, fmt.Errorf("%s uses the Codex CLI's own login; run `codex login` or `codex logout`", p.ID)
+	case p.Auth == catalog.AuthNone:
+		return nil, fmt.Errorf(`%s takes no key; to change that, set auth = "api_key" in providers.toml`, p.ID)
+	default:
+		return p, nil
+	}
+}
+
+func readKey(ctx context.Context, name string) (string, error) {
+	if !isTerminal(os.Stdin) {
+		return readStdin(ctx)
+	}
+	fd := int(os.Stdin.Fd())
+	state, err := term.GetState(fd)
+	if err != nil {
+		return "", err
+	}
+	fmt.Fprintf(os.Stderr, "API key for %s (not shown): ", name)
+	key, err := interruptible(ctx, func() ([]byte, error) { return term.ReadPassword(fd) })
+	fmt.Fprintln(os.Stderr)
+	return key, errors.Join(err, term.Restore(fd, state)) // after Ctrl-C, echo is still off
+}
+
+// offerDefault asks, because a metered model is used only when the user has named it.
+func offerDefault(ctx context.Context, t *terminal, loader *config.Loader, p *catalog.Provider) error {
+	ids := p.ModelIDs()
+	if len(ids) == 0 {
+		t.note("`yoi-server models %s` lists its models. To make one the default, set model in %s.", p.ID, loader.Dirs.File())
+		return nil
+	}
+	model := p.ID + "/" + ids[0]
+	if !isTerminal(os.Stdin) {
+		t.note("To make it the default, put this line at the top of %s: model = %q", loader.Dirs.File(), model)
+		return nil
+	}
+	t.note("Its models include: %s", strings.Join(ids, ", "))
+	answer, _ := prompt(ctx, fmt.Sprintf("Make %s (%s) the default? y = yes, n = no, or another of its models: ", model, p.Billing))
+	switch strings.ToLower(answer) {
+	case "", "n", "no":
+		return nil
+	case "y", "yes":
+	default:
+		model = p.ID + "/" + strings.TrimPrefix(answer, p.ID+"/")
+	}
+	if err := loader.Dirs.SetModel(model); err != nil {
+		return err
+	}
+	t.note("The default is %s. To cap what it spends, set budget.daily_usd in %s.", model, loader.Dirs.File())
+	return nil
+}
+
+func logout(_ context.Context, o *options) error {
+	if len(o.args) == 0 {
+		return errors.New("name the provider, as in: yoi-server logout openai")
+	}
+	loader, err := config.NewLoader("")
+	if err != nil {
+		return err
+	}
+	// The catalog is not asked, so that the key of a provider that has left it can be removed too.
+	id := strings.ToLower(o.args[0])
+	removed, err := auth.RemoveKey(loader.Dirs.KeysFile(), id)
+	if err == nil && !removed {
+		return fmt.Errorf("no key is stored for %q; one in the environment, or the Codex login, is not ours to remove", id)
+	}
+	if err == nil {
+		fmt.Fprintf(os.Stderr, "The key for %s is removed.\n", id)
+	}
+	return err
+}

@@ -1,0 +1,45 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/dustin/go-humanize"
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+type table struct{ *tabwriter.Writer }
+
+func newTable() table { return table{tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)} }
+
+func (t table) row(cells ...any) {
+	texts := make([]string, len(cells))
+	for i, cell := range cells {
+		if count, ok := cell.(int); ok {
+			cell = humanize.Comma(int64(count))
+		}
+		texts[i] = strings.Join(strings.Fields(printable(fmt.Sprint(cell))), " ")
+	}
+	fmt.Fprintln(t, strings.Join(texts, "\t"))
+}
+
+func printJSON(v any) error {
+	data, err := json.Marshal(v, jsontext.WithIndent("  "), jsontext.AllowInvalidUTF8(true), json.Deterministic(true))
+	if err == nil {
+		_, err = fmt.Printf("%s\n", data)
+	}
+	return err
+}
+
+func dollars(amount *float64) string {
+	switch {
+	case amount == nil:
+		return "unknown"
+	case *amount > 0 && *amount < 0.1:
+		return fmt.Sprintf("$%.4f", *amount)
+	}
+	return fmt.Sprintf("$%.2f", *amount)
+}

@@ -1,0 +1,91 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"yoi/internal/config"
+	"yoi/internal/protocol"
+	"yoi/internal/session"
+	"yoi/llm"
+)
+
+func usage(ctx context.Context, o *options) error {
+	return withSessions(o, func(m *session.Manager, _ *terminal, _ *config.Loader) error {
+		result, err := m.Usage(ctx, protocol.UsageParams{Since: o.since})
+		if err != nil {
+			return err
+		}
+		if o.json {
+			return printJSON(result)
+		}
+		if err := printRows(result.Rows); err != nil {
+			return err
+		}
+		return printBars(result)
+	})
+}
+
+func printRows(rows []protocol.UsageRow) error {
+	if len(rows) == 0 {
+		fmt.Println("No calls in this period.")
+		return nil
+	}
+	out := newTable()
+	out.row("DAY", "MODEL", "CALLS", "INPUT", "OUTPUT", "CACHE HITS", "COST")
+	var total llm.Usage
+	calls, estimated, cost, unpriced := 0, 0, 0.0, ""
+	for _, r := range rows {
+		out.row(r.Day, r.Model, r.Calls, r.Usage.InputTokens, r.Usage.OutputTokens, hitRate(r.Usage), dollars(r.CostUSD))
+		total, calls, estimated = total.Plus(r.Usage), calls+r.Calls, estimated+r.EstimatedCalls
+		if r.CostUSD == nil {
+			unpriced = " + unknown"
+		} else {
+			cost += *r.CostUSD
+		}
+	}
+	out.row("total", "", calls, total.InputTokens, total.OutputTokens, hitRate(total), dollars(&cost)+unpriced)
+	if estimated > 0 {
+		fmt.Fprintf(out, "The tokens of %d of these calls are estimated.\n", estimated)
+	}
+	return out.Flush()
+}
+
+func hitRate(u llm.Usage) string {
+	return fmt.Sprintf("%.0f%%", 100*float64(u.CacheReadTokens)/float64(max(u.InputTokens, 1)))
+}
+
+func printBars(result protocol.UsageResult) error {
+	if len(result.Budgets)+len(result.Quotas) > 0 {
+		fmt.Println()
+	}
+	out := newTable()
+	for _, b := range result.Budgets {
+		share := 1.0
+		if b.LimitUSD > 0 {
+			share = b.SpentUSD / b.LimitUSD
+		}
+		out.row("budget, "+b.Period, bar(share), dollars(&b.SpentUSD)+" of "+dollars(&b.LimitUSD), resets(b.ResetsAt))
+	}
+	for _, q := range result.Quotas {
+		for _, w := range q.Windows {
+			out.row(q.Provider+", "+w.Label(), bar(w.UsedPercent/100), fmt.Sprintf("%.0f%% used", w.UsedPercent), resets(w.ResetsAt))
+		}
+	}
+	return out.Flush()
+}
+
+func bar(share float64) string {
+	const width = 20
+	full := int(min(max(share, 0), 1)*width + 0.5)
+	return strings.Repeat("█", full) + strings.Repeat("░", width-full)
+}
+
+func resets(at time.Time) string {
+	if at.IsZero() {
+		return ""
+	}
+	return "resets " + at.Local().Format("2 Jan 15:04")
+}

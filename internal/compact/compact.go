@@ -1,0 +1,151 @@
+// Package compact makes room in a model's window by summarising the older messages.
+package compact
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sort"
+	"strings"
+
+	"yoi/llm"
+)
+
+const (
+	// assumedWindow sizes the pieces when the real window is unknown.
+	assumedWindow = 64000
+	maxSummary    = 4000
+	maxTail       = 20000
+	maxPiece      = 100000
+	// attempts is how often the pieces are made smaller after a summary call overflows.
+	attempts = 3
+)
+
+// ErrNothing says that no summary would make room.
+var ErrNothing = errors.New("there is nothing older to summarise")
+
+// Threshold returns the input size above which a window is compacted. The rest is for the answer.
+func Threshold(window int) int { return window * 4 / 5 }
+
+// A Job is one compaction.
+type Job struct {
+	// Messages are all that the model sees. With Summarised, the first is an earlier summary.
+	Messages   []llm.Message
+	Summarised bool
+	// Request is what the user asked in the running turn. If the cut falls after it, it is quoted.
+	Request string
+	// All leaves no message unsummarised.
+	All bool
+	// Window is zero if unknown.
+	Window int
+	// Size counts the input tokens of a call with these messages.
+	Size func([]llm.Message) int
+	// Ask makes one call without tools.
+	Ask func(ctx context.Context, prompt string, maxTokens int) (string, error)
+}
+
+// A Result replaces the messages before From with a user message that holds Text.
+type Result struct {
+	Text string
+	From int
+	// Incomplete says that there was too much to read, so some of the middle went unread.
+	Incomplete bool
+}
+
+// Run summarises. If the result would not fit either, its error is of llm.KindContextOverflow or is ErrNothing.
+func (j Job) Run(ctx context.Context) (Result, error) {
+	window := cmp.Or(j.Window, assumedWindow)
+	length := min(window/8, maxSummary)
+	from := j.cut(window, length)
+	if from == 0 || from == 1 && j.Summarised {
+		return Result{}, ErrNothing
+	}
+	if j.Window > 0 && j.Size(j.Messages[from:]) > j.Window {
+		return Result{}, ErrNothing
+	}
+	result := Result{From: from}
+	var err error
+	for attempt, piece := 0, min(window/2, maxPiece); attempt < attempts; attempt, piece = attempt+1, piece/3 {
+		var pieces []string
+		pieces, result.Incomplete = transcript(j.Messages[:from], piece)
+		if result.Text, err = j.summarise(ctx, pieces, min(length, piece)); llm.KindOf(err) != llm.KindContextOverflow {
+			break
+		}
+	}
+	if err != nil {
+		return Result{}, err
+	}
+	result.Text = "The earlier conversation no longer fits, and this is a summary of it.\n\n" + result.Text
+	if j.Request != "" && !hasRequest(j.Messages[from:]) {
+		result.Text += "\n\nGo on with what the user asked last:\n" + clip(j.Request, length)
+	}
+	summary := llm.Message{Role: llm.RoleUser, Content: []llm.Block{llm.Note(result.Text)}}
+	if size := j.Size(append([]llm.Message{summary}, j.Messages[from:]...)); j.Window > 0 && size > j.Window {
+		return Result{}, llm.Errorf(llm.KindContextOverflow, "even summarised, the request has about %d tokens, and the window is %d", size, j.Window)
+	}
+	return result, nil
+}
+
+func hasRequest(messages []llm.Message) bool {
+	for _, m := range messages {
+		if m.Role == llm.RoleUser && !m.Content[0].Synthetic {
+			return true
+		}
+	}
+	return false
+}
+
+// cut returns the first message to keep. It never parts a call from its result, and it keeps a user message
+// that is yet to be answered.
+func (j Job) cut(window, summaryLength int) int {
+	end := len(j.Messages)
+	if j.All || end == 0 {
+		return end
+	}
+	var starts []int
+	for i, m := range j.Messages {
+		if m.Role != llm.RoleTool {
+			starts = append(starts, i)
+		}
+	}
+	base := j.Size(nil)
+	room := Threshold(window) - base - 2*summaryLength
+	tail := min(room/3, maxTail, (j.Size(j.Messages)-base)/2)
+	i := sort.Search(len(starts), func(i int) bool { return j.Size(j.Messages[starts[i]:])-base <= tail })
+	if i < len(starts) {
+		return starts[i]
+	}
+	// The last step is worth more than its share: without its results the model would repeat it.
+	if last := starts[len(starts)-1]; j.Messages[last].Role == llm.RoleUser || j.Size(j.Messages[last:])-base <= room {
+		return last
+	}
+	return end
+}
+
+const instruction = `Write a summary of the conversation above, from which the assistant can carry on without it. ` +
+	`Keep the user's goals and rules, decisions, facts learnt, names of files, what is done and what is left. ` +
+	`Use the user's language and at most %d words. Write only the summary.`
+
+// summarise reads the pieces in order, carrying the summary so far.
+func (j Job) summarise(ctx context.Context, pieces []string, length int) (string, error) {
+	summary := ""
+	for _, piece := range pieces {
+		if summary != "" {
+			piece = "Summary of the earlier part:\n" + summary + "\n\n" + piece
+		}
+		// Where there is room, a model that cannot stop thinking gets some for that.
+		maxTokens := length
+		if length == maxSummary {
+			maxTokens *= 2
+		}
+		text, err := j.Ask(ctx, "<conversation>\n"+piece+"\n</conversation>\n\n"+fmt.Sprintf(instruction, length/2), maxTokens)
+		if err != nil {
+			return "", err
+		}
+		if summary = clip(strings.TrimSpace(text), length); summary == "" {
+			return "", llm.Errorf(llm.KindInvalidOutput, "the model wrote an empty summary; the history is as it was")
+		}
+	}
+	return summary, nil
+}

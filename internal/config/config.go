@@ -1,0 +1,100 @@
+// Package config reads config.toml, and keeps the whole configuration up to date with its files.
+package config
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	"yoi/internal/protocol"
+	"yoi/internal/strictjson"
+	"yoi/internal/tomlfile"
+	"yoi/internal/tools"
+	"yoi/internal/tools/mcp"
+	"yoi/worker"
+)
+
+// Config is config.toml.
+type Config struct {
+	Model          string                  `json:"model"`
+	Fallback       []string                `json:"fallback"`
+	PermissionMode protocol.PermissionMode `json:"permission_mode"`
+	Shell          string                  `json:"shell"`
+
+	Retry struct {
+		Attempts     int     `json:"attempts"`
+		Delay        Seconds `json:"delay_seconds"`
+		MaxDelay     Seconds `json:"max_delay_seconds"`
+		WaitForReset bool    `json:"wait_for_reset"`
+	} `json:"retry"`
+	Timeouts struct {
+		FirstByte Seconds `json:"first_byte_seconds"`
+		Stall     Seconds `json:"stall_seconds"`
+		Idle      Seconds `json:"idle_seconds"`
+	} `json:"timeouts"`
+	Budget struct {
+		Daily   *float64 `json:"daily_usd"`
+		Monthly *float64 `json:"monthly_usd"`
+	} `json:"budget"`
+	Permissions tools.Rules `json:"permissions"`
+	Sandbox     struct {
+		Writable []string `json:"writable"`
+	} `json:"sandbox"`
+	MCPServers []mcp.Server `json:"mcp_server"`
+}
+
+// Seconds is a length of time.
+type Seconds float64
+
+// Duration converts it.
+func (s Seconds) Duration() time.Duration {
+	const year = 365 * 24 * 3600
+	return time.Duration(min(s, year) * Seconds(time.Second))
+}
+
+// Policy returns the rules for retrying.
+func (c *Config) Policy() worker.Policy {
+	r := c.Retry
+	return worker.Policy{Attempts: r.Attempts, Delay: r.Delay.Duration(), MaxDelay: r.MaxDelay.Duration(), WaitForReset: r.WaitForReset}
+}
+
+func read(path string) (*Config, error) {
+	c := &Config{PermissionMode: protocol.ModeAsk}
+	c.Retry.Attempts, c.Retry.Delay, c.Retry.MaxDelay = 4, 0.5, 60
+	c.Timeouts.FirstByte, c.Timeouts.Stall, c.Timeouts.Idle = 600, 300, 120
+	file, err := tomlfile.Read(path)
+	if err != nil {
+		return nil, err
+	}
+	if err := file.Decode(c); err != nil {
+		return nil, err
+	}
+	c.PermissionMode = protocol.PermissionMode(strings.ToLower(string(c.PermissionMode)))
+	return c, file.Locate(c.validate())
+}
+
+func (c *Config) validate() error {
+	errs := []error{
+		strictjson.OneOf("permission_mode", c.PermissionMode, protocol.PermissionModes()...),
+		atLeast("retry/attempts", c.Retry.Attempts, 1),
+		atLeast("retry/delay_seconds", c.Retry.Delay, 0),
+		atLeast("retry/max_delay_seconds", c.Retry.MaxDelay, 0),
+		atLeast("timeouts/first_byte_seconds", c.Timeouts.FirstByte, 0),
+		atLeast("timeouts/stall_seconds", c.Timeouts.Stall, 0),
+		atLeast("timeouts/idle_seconds", c.Timeouts.Idle, 0),
+		atLeast("budget/daily_usd", *cmp.Or(c.Budget.Daily, new(0.0)), 0),
+		atLeast("budget/monthly_usd", *cmp.Or(c.Budget.Monthly, new(0.0)), 0),
+		strictjson.Under(c.Permissions.Validate(), "permissions"),
+	}
+	for i, server := range c.MCPServers {
+		errs = append(errs, strictjson.Under(server.Validate(), "mcp_server", i))
+	}
+	return cmp.Or(errs...)
+}
+
+func atLeast[T cmp.Ordered](path string, value, least T) error {
+	if value < least {
+		return strictjson.Mistakef(path, "must be at least %v", least)
+	}
+	return nil
+}

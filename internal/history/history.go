@@ -1,0 +1,199 @@
+// Package history is a session's append-only log, and what a model and a client each see of it.
+package history
+
+import (
+	"slices"
+
+	"yoi/internal/protocol"
+	"yoi/llm"
+)
+
+// A Record is one entry of the log; several of its members may be set. Its JSON form is what the store
+// keeps, so names and meanings never change.
+type Record struct {
+	Turn string `json:"turn,omitzero"`
+	// Start marks the first record of a turn, and End is its last.
+	Start   bool         `json:"start,omitzero"`
+	End     *End         `json:"end,omitzero"`
+	Message *llm.Message `json:"message,omitzero"`
+
+	// Instructions are the workspace's as of the first turn. They stay in the system prompt for good.
+	Instructions *string `json:"instructions,omitzero"`
+	// Told is what the model knows once it has read this record's message.
+	Told *Told `json:"told,omitzero"`
+	// Prefix is a digest of the system prompt and the tools from here on.
+	Prefix string `json:"prefix,omitzero"`
+	// ResetReasoning says that earlier thinking is never sent again.
+	ResetReasoning bool     `json:"resetReasoning,omitzero"`
+	Summary        *Summary `json:"summary,omitzero"`
+	// Rewind is how many entries stay in force.
+	Rewind  *int     `json:"rewind,omitzero"`
+	Measure *Measure `json:"measure,omitzero"`
+}
+
+// End says how a turn ended.
+type End struct {
+	StopReason protocol.StopReason `json:"stopReason"`
+	Error      *protocol.Error     `json:"error,omitzero"`
+	CostUSD    *float64            `json:"costUsd"`
+}
+
+// Told holds the facts that change during a session, and so cannot be in the system prompt.
+type Told struct {
+	Date string `json:"date"`
+	// Instructions is a digest.
+	Instructions string `json:"instructions"`
+}
+
+// A Summary stands in for the messages of the entries before From.
+type Summary struct {
+	Text string `json:"text"`
+	From int    `json:"from"`
+}
+
+// A Measure pairs our estimate of a request with the provider's count of it, if it gave one.
+type Measure struct {
+	Model     string           `json:"model"`
+	Estimated int              `json:"estimated,omitzero"`
+	Actual    int              `json:"actual,omitzero"`
+	Context   protocol.Context `json:"context"`
+}
+
+// An Entry is a record that is in force.
+type Entry struct {
+	Record
+	// Position counts all the records before it, those that were rewound too.
+	Position int
+}
+
+// A Log is a value: adding to one copy leaves the entries of an earlier Snapshot as they were.
+type Log struct {
+	Entries []Entry
+	// Length counts all records.
+	Length int
+}
+
+// Add applies records.
+func (l *Log) Add(records ...Record) {
+	for _, r := range records {
+		if r.Rewind != nil {
+			l.Entries = slices.Clip(l.Entries[:min(max(*r.Rewind, 0), len(l.Entries))])
+		} else {
+			l.Entries = append(l.Entries, Entry{r, l.Length})
+		}
+		l.Length++
+	}
+}
+
+// Snapshot returns a copy that may be read and added to on its own.
+func (l *Log) Snapshot() *Log { return &Log{slices.Clip(l.Entries), l.Length} }
+
+// Last returns the index of the newest entry that matches, or -1.
+func (l *Log) Last(match func(*Record) bool) int {
+	for i := len(l.Entries) - 1; i >= 0; i-- {
+		if match(&l.Entries[i].Record) {
+			return i
+		}
+	}
+	return -1
+}
+
+// Latest returns the newest value of a member that is not zero.
+func Latest[T comparable](l *Log, member func(*Record) T) T {
+	var zero T
+	if i := l.Last(func(r *Record) bool { return member(r) != zero }); i >= 0 {
+		return member(&l.Entries[i].Record)
+	}
+	return zero
+}
+
+// Measure returns the newest measure, which is zero before the first call.
+func (l *Log) Measure() Measure {
+	if m := Latest(l, func(r *Record) *Measure { return r.Measure }); m != nil {
+		return *m
+	}
+	return Measure{}
+}
+
+// Summary returns the summary in force, which is zero if there is none.
+func (l *Log) Summary() Summary {
+	if s := Latest(l, func(r *Record) *Summary { return r.Summary }); s != nil {
+		return *s
+	}
+	return Summary{}
+}
+
+// Told returns what the model has been told in the messages that it still sees, or nil.
+func (l *Log) Told() *Told {
+	if i := l.Last(func(r *Record) bool { return r.Told != nil }); i >= l.Summary().From {
+		return l.Entries[i].Told
+	}
+	return nil
+}
+
+// Context returns the messages that a model is sent: the summary, if any, and all after it. With each
+// comes the index of its entry.
+func (l *Log) Context() (messages []llm.Message, entries []int) {
+	summary, reset := l.Summary(), l.Last(func(r *Record) bool { return r.ResetReasoning })
+	size := len(l.Entries) - summary.From + 1
+	messages, entries = make([]llm.Message, 0, size), make([]int, 0, size)
+	if summary.Text != "" {
+		messages = append(messages, llm.Message{Role: llm.RoleUser, Content: []llm.Block{llm.Note(summary.Text)}})
+		entries = append(entries, summary.From)
+	}
+	for i := summary.From; i < len(l.Entries); i++ {
+		if m := l.Entries[i].Message; m != nil {
+			messages, entries = append(messages, *m), append(entries, i)
+			if i < reset && m.Issuer != "" {
+				messages[len(messages)-1].Content = withoutReasoning(m.Content)
+			}
+		}
+	}
+	return messages, entries
+}
+
+func withoutReasoning(blocks []llm.Block) []llm.Block {
+	kept := make([]llm.Block, 0, len(blocks))
+	for _, b := range blocks {
+		if b.Opaque = ""; b.Type != llm.BlockThinking {
+			kept = append(kept, b)
+		}
+	}
+	return kept
+}
+
+// OpenTurn returns the id of the turn that has not ended, or "".
+func (l *Log) OpenTurn() string {
+	if i := l.Last(func(r *Record) bool { return r.Start || r.End != nil }); i >= 0 && l.Entries[i].End == nil {
+		return l.Entries[i].Turn
+	}
+	return ""
+}
+
+// Unanswered returns an error result for each tool call of the open turn that has none.
+func (l *Log) Unanswered() []Record {
+	turn := l.OpenTurn()
+	var records []Record
+	answered := map[string]bool{}
+	for _, e := range slices.Backward(l.Entries) {
+		if turn == "" || e.Start {
+			break
+		}
+		if e.Message == nil {
+			continue
+		}
+		for _, b := range e.Message.Content {
+			if b.Type == llm.BlockToolResult {
+				answered[b.ToolCallID] = true
+			} else if b.Type == llm.BlockToolUse && !answered[b.ToolCallID] {
+				records = append(records, Said(turn, llm.RoleTool, llm.Interrupted(b.ToolCallID)))
+			}
+		}
+	}
+	return records
+}
+
+// Said returns the record of a message.
+func Said(turn string, role llm.Role, content ...llm.Block) Record {
+	return Record{Turn: turn, Message: &llm.Message{Role: role, Content: content}}
+}

@@ -1,0 +1,53 @@
+package protocol
+
+// A Method is a request, with zero values of its params and its result.
+type Method struct {
+	Name           string
+	Params, Result any
+	// Doc says what it does, in a sentence or two.
+	Doc string
+}
+
+// Methods lists what a client may ask of the server.
+func Methods() []Method {
+	return []Method{
+		{"initialize", InitializeParams{}, InitializeResult{}, "Declares what the client can answer. It is optional."},
+		{"providers/list", Empty{}, ProvidersResult{}, "Says which providers are ready, and the cure for the others."},
+		{"models/list", ModelsParams{}, ModelsResult{}, "Lists models. It waits about a second at most for any provider."},
+		{"session/create", CreateParams{}, CreateResult{}, "Starts a session and settles its model."},
+		{"session/send", SendParams{}, SendResult{}, "Runs a turn. The reply comes after all of the turn's notifications."},
+		{"session/cancel", SessionParams{}, Empty{}, "Ends the running turn and the sends queued before the cancel."},
+		{"session/steer", SteerParams{}, SteerResult{}, "Joins the running turn before its next call, adding a call if need be."},
+		{"session/configure", ConfigureParams{}, Settings{}, "Changes settings, and returns those in force."},
+		{"session/preview", SendParams{}, PreviewResult{}, "Shows the call that a send would begin with. It calls no model and stores nothing."},
+		{"session/get", GetParams{}, GetResult{}, "Reads a session without taking it."},
+		{"session/list", ListParams{}, ListResult{}, "Lists or searches the stored sessions."},
+		{"session/fork", ForkParams{}, ForkResult{}, "Copies a session, up to the end of a turn."},
+		{"session/rewind", RewindParams{}, RewindResult{}, "Returns a session, and its files if asked, to just before a turn."},
+		{"session/compact", SessionParams{}, CompactResult{}, "Has the model summarise the history. Every message stays readable."},
+		{"session/close", SessionParams{}, Empty{}, "Frees a session for other processes, and stops its MCP servers."},
+		{"session/delete", SessionParams{}, Empty{}, "Erases a session. What it spent still counts."},
+		{"usage/get", UsageParams{}, UsageResult{}, "Totals tokens and cost by day and model, and shows what is left of each budget."},
+		{"$/cancelRequest", CancelRequestParams{}, Empty{}, "Cancels one send or compaction. The server also sends it, as a notification, to withdraw a request of its own."},
+		{"shutdown", Empty{}, Empty{}, "Cancels and saves all turns, and ends child processes. Only exit may follow."},
+		{"exit", Empty{}, Empty{}, "Ends the process."},
+	}
+}
+
+// ClientMethods lists what the server may ask of a client.
+func ClientMethods() []Method {
+	return []Method{
+		{"tool/call", ToolCallParams{}, ToolCallResult{}, "Runs one of the session's tools."},
+		{"tool/approve", ApproveParams{}, ApproveResult{}, "Asks the user. It needs the capability approvals."},
+		{"fs/read", ReadParams{}, ReadResult{}, "Reads an unsaved buffer. It needs the capability fs."},
+		{"fs/write", WriteParams{}, WriteResult{}, "Writes through the editor. It needs the capability fs."},
+	}
+}
+
+// Notifications lists what the server tells a client.
+func Notifications() []Notification {
+	return []Notification{
+		&TurnStart{}, &TurnSteered{}, &TurnEnd{}, &CallStart{}, &BlockStart{}, &BlockDelta{}, &BlockStop{}, &BlockAbort{},
+		&CallEnd{}, &CallRetry{}, &ToolStart{}, &ToolOutput{}, &ToolEnd{}, &SessionUpdated{}, &SessionCompacted{}, &SessionWarning{},
+	}
+}

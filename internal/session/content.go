@@ -1,0 +1,142 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	textunicode "golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"yoi/internal/protocol"
+	"yoi/internal/strictjson"
+	"yoi/llm"
+)
+
+// readFunc returns the bytes of an attached file.
+type readFunc func(ctx context.Context, path string) ([]byte, error)
+
+// userBlocks checks what a user sent, and reads the files that it names.
+func userBlocks(ctx context.Context, content protocol.Content, read readFunc) ([]llm.Block, error) {
+	blocks, err := blocksOf(ctx, content, read, protocol.PartText, protocol.PartImage, protocol.PartFile)
+	said := func(b llm.Block) bool {
+		return b.Type == llm.BlockImage || b.File != nil || strings.TrimSpace(b.Text) != ""
+	}
+	if err == nil && !slices.ContainsFunc(blocks, said) {
+		err = &strictjson.Mistake{Problem: "is empty"}
+	}
+	return blocks, strictjson.Under(err, "content")
+}
+
+func blocksOf(ctx context.Context, content protocol.Content, read readFunc, allowed ...protocol.PartType) ([]llm.Block, error) {
+	blocks, images := make([]llm.Block, len(content)), 0
+	for i, part := range content {
+		err := strictjson.OneOf("type", part.Type, allowed...)
+		if err == nil {
+			blocks[i], err = blockOf(ctx, part, read)
+		}
+		if err != nil {
+			return nil, strictjson.Under(err, i)
+		}
+		if blocks[i].Type == llm.BlockImage {
+			if images++; images > llm.MaxImages {
+				return nil, &strictjson.Mistake{Problem: fmt.Sprintf("may have %d images at most", llm.MaxImages)}
+			}
+		}
+	}
+	return blocks, nil
+}
+
+func blockOf(ctx context.Context, part protocol.Part, read readFunc) (llm.Block, error) {
+	b := llm.Block{Type: llm.BlockType(part.Type), ToolCallID: part.ToolCallID}
+	switch part.Type {
+	case protocol.PartImage:
+		data, err := base64.StdEncoding.DecodeString(part.Data)
+		if err != nil {
+			return b, strictjson.Mistakef("data", "must be base64, without a data: prefix")
+		}
+		return llm.Image(data)
+	case protocol.PartFile:
+		return fileBlock(ctx, part, read)
+	case protocol.PartToolUse:
+		b.Name, b.Input = part.Name, string(cmp.Or(part.Input, "{}"))
+		return b, cmp.Or(require(b.ToolCallID != "", "toolCallId", "is required"), require(b.Name != "", "name", "is required"))
+	case protocol.PartToolResult:
+		var err error
+		b.Content, err = blocksOf(ctx, part.Content, read, protocol.PartText, protocol.PartImage)
+		b.IsError, b.Diff = part.IsError != nil && *part.IsError, part.Diff
+		return b, cmp.Or(require(b.ToolCallID != "", "toolCallId", "is required"), strictjson.Under(err, "content"))
+	default:
+		b.Text, b.Synthetic = *cmp.Or(part.Text, new("")), part.Synthetic
+		return b, require(part.Text != nil, "text", "is required")
+	}
+}
+
+func fileBlock(ctx context.Context, part protocol.Part, read readFunc) (llm.Block, error) {
+	file := &llm.FileRange{Path: part.Path, StartLine: part.StartLine, EndLine: part.EndLine}
+	if file.EndLine > 0 {
+		file.StartLine = cmp.Or(file.StartLine, 1)
+	}
+	err := cmp.Or(require(file.Path != "", "path", "is required"), require(file.StartLine >= 0, "startLine", "counts from 1"),
+		require(file.EndLine == 0 || file.EndLine >= file.StartLine, "endLine", "must not be before startLine"))
+	if err != nil || part.Text != nil {
+		return llm.Block{Type: llm.BlockText, Text: *cmp.Or(part.Text, new("")), File: file}, err
+	}
+	data, err := read(ctx, file.Path)
+	if err != nil {
+		return llm.Block{}, strictjson.Under(err, "path")
+	}
+	text, _, _ := transform.String(textunicode.BOMOverride(transform.Nop), string(data))
+	if !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
+		b, err := llm.Image(data)
+		if err != nil {
+			err = strictjson.Under(fmt.Errorf("%s is not UTF-8 text, and %w", file.Path, err), "path")
+		}
+		return b, err
+	}
+	if file.StartLine > 0 {
+		lines := slices.Collect(strings.Lines(text))
+		if file.StartLine > len(lines) {
+			return llm.Block{}, strictjson.Mistakef("startLine", "is past the end of %s, which has %d lines", file.Path, len(lines))
+		}
+		file.EndLine = min(cmp.Or(file.EndLine, len(lines)), len(lines))
+		text = strings.Join(lines[file.StartLine-1:file.EndLine], "")
+	}
+	return llm.Block{Type: llm.BlockText, Text: text, File: file}, nil
+}
+
+func noFiles(context.Context, string) ([]byte, error) {
+	return nil, errors.New("a file part needs its text here")
+}
+
+// titleOf returns the start of what the user wrote.
+func titleOf(blocks []llm.Block) string {
+	const length = 60
+	title := ""
+	for _, b := range blocks {
+		if b.File != nil {
+			title = cmp.Or(title, b.File.Path)
+		} else if text := strings.TrimSpace(b.Text); text != "" && !b.Synthetic {
+			title = text
+			break
+		}
+	}
+	return oneLine(title, length)
+}
+
+// oneLine shortens text to so many characters, none of which can upset a terminal.
+func oneLine(text string, length int) string {
+	start := fmt.Sprintf("%.*s", 8*length, text)
+	words := strings.FieldsFunc(start, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
+	line := strings.Join(words, " ")
+	if short := fmt.Sprintf("%.*s", length, line); short != line {
+		return short + "…"
+	}
+	return line
+}

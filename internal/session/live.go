@@ -1,0 +1,125 @@
+package session
+
+import (
+	"log/slog"
+	"slices"
+	"strings"
+	"time"
+
+	"yoi/internal/protocol"
+	"yoi/llm"
+)
+
+// Text in flight is saved soon after it begins, and then once a second.
+const (
+	firstSave = 200 * time.Millisecond
+	laterSave = time.Second
+)
+
+// live is a running turn as the client has been told of it. The session's mu guards it.
+type live struct {
+	turnID string
+	// blocks are those of the call in flight.
+	blocks []*liveBlock
+	saver  *time.Timer // set while text waits to be saved
+	saved  bool
+
+	steers [][]llm.Block
+	closed bool // to steers
+}
+
+type liveBlock struct {
+	protocol.RunningBlock
+	text strings.Builder
+}
+
+func resumedLive(turnID string, partial []protocol.RunningBlock) *live {
+	l := &live{turnID: turnID}
+	for _, b := range partial {
+		block := &liveBlock{RunningBlock: b}
+		block.text.WriteString(b.Text)
+		l.blocks = append(l.blocks, block)
+	}
+	return l
+}
+
+// follow keeps the live turn in step with a notification, and gives that the turn's id.
+func (s *session) follow(n protocol.Notification) {
+	if start, ok := n.(*protocol.TurnStart); ok {
+		s.live = &live{turnID: start.TurnID}
+	}
+	l := s.live
+	if l == nil {
+		return
+	}
+	n.Head().TurnID = l.turnID
+	switch n := n.(type) {
+	case *protocol.BlockStart:
+		l.blocks = append(l.blocks, &liveBlock{RunningBlock: protocol.RunningBlock{BlockID: n.BlockID, Type: n.Type, ToolCallID: n.ToolCallID, Name: n.Name}})
+	case *protocol.BlockDelta:
+		l.block(n.BlockID).text.WriteString(n.Delta)
+		if l.saver == nil {
+			delay := firstSave
+			if l.saved {
+				delay = laterSave
+			}
+			l.saver = time.AfterFunc(delay, s.savePartial)
+		}
+	case *protocol.BlockStop:
+		l.block(n.BlockID).Done = true
+	case *protocol.BlockAbort:
+		l.block(n.BlockID).Done = true
+	case *protocol.CallEnd:
+		l.endCall()
+	case *protocol.TurnEnd:
+		l.endCall()
+		s.live = nil
+	}
+}
+
+func (l *live) block(id string) *liveBlock {
+	for _, b := range slices.Backward(l.blocks) {
+		if b.BlockID == id {
+			return b
+		}
+	}
+	panic("session: no block " + id)
+}
+
+func (l *live) endCall() {
+	if l.saver != nil {
+		l.saver.Stop()
+	}
+	l.blocks, l.saver, l.saved = nil, nil, false
+}
+
+func (l *live) running() *protocol.Running {
+	if l == nil {
+		return nil
+	}
+	running := &protocol.Running{TurnID: l.turnID, Blocks: make([]protocol.RunningBlock, len(l.blocks))}
+	for i, b := range l.blocks {
+		running.Blocks[i] = b.RunningBlock
+		running.Blocks[i].Text = b.text.String()
+	}
+	return running
+}
+
+// savePartial keeps the text so far against a crash. Half a tool call is of no use to anyone.
+func (s *session) savePartial() {
+	s.saving.Lock()
+	defer s.saving.Unlock()
+	var blocks []protocol.RunningBlock
+	s.update(func() {
+		if l := s.live; l != nil && l.saver != nil {
+			blocks, l.saver, l.saved = l.running().Blocks, nil, true
+		}
+	})
+	blocks = slices.DeleteFunc(blocks, func(b protocol.RunningBlock) bool { return b.Type == llm.BlockToolUse || b.Text == "" })
+	if len(blocks) == 0 {
+		return
+	}
+	if err := s.store.SavePartial(s.key, blocks); err != nil {
+		slog.Warn("text in flight was not saved", "error", err) // the call's end will report a store that stays broken
+	}
+}

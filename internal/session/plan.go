@@ -1,0 +1,138 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"yoi/internal/budget"
+	"yoi/internal/compact"
+	"yoi/internal/history"
+	"yoi/internal/protocol"
+	"yoi/llm"
+	"yoi/providers"
+	"yoi/worker"
+)
+
+// minAnswer is the least room that a window must leave for an answer.
+const minAnswer = 128
+
+// A plan is a call that is not yet made. A send and a preview make it in the same way.
+type plan struct {
+	model    *providers.Model
+	wanted   llm.Request
+	fitted   *llm.Request
+	warnings []providers.Warning
+	// estimated is our own count of the input, and tokens the best that we have.
+	estimated, tokens int
+}
+
+func newPlan(model *providers.Model, request llm.Request, last history.Measure) (p *plan, err error) {
+	p = &plan{model: model, wanted: request}
+	if p.fitted, p.warnings, err = model.Fit(request); err != nil {
+		return nil, err
+	}
+	p.estimated = p.fitted.Tokens()
+	p.tokens = compact.Count(last, model.Choice().ID, p.estimated)
+	// Some providers count the output limit against the window.
+	if room := max(model.ContextWindow-p.tokens, minAnswer); model.ContextWindow > 0 && room < p.fitted.MaxTokens {
+		p.limit(room)
+	}
+	return p, nil
+}
+
+func (t *turn) planFrom(model *providers.Model, log *history.Log) (*plan, error) {
+	request := t.base
+	request.Messages, _ = log.Context()
+	return newPlan(model, request, log.Measure())
+}
+
+// limit sets the output limit, on which the thinking budget may depend.
+func (p *plan) limit(maxTokens int) {
+	if maxTokens != p.fitted.MaxTokens {
+		p.wanted.MaxTokens = maxTokens
+		p.fitted, p.warnings, _ = p.model.Fit(p.wanted) // it has fitted before
+	}
+}
+
+func (p *plan) crowded() bool {
+	return p.model.ContextWindow > 0 && p.tokens > compact.Threshold(p.model.ContextWindow)
+}
+
+// overflow refuses what would be cut without a word. Other providers count better than we do, and may judge.
+func (p *plan) overflow() error {
+	if window := p.model.ContextWindow; p.model.Truncates() && window > 0 && p.tokens+minAnswer > window {
+		return p.model.Overflow(p.tokens)
+	}
+	return nil
+}
+
+func (p *plan) claim() budget.Claim {
+	return budget.Claim{Model: p.model.Choice().ID, InputTokens: p.tokens, MaxTokens: p.fitted.MaxTokens, Rates: p.model.Rates}
+}
+
+// caps are read at each call, so that a change holds inside a turn too.
+func (t *turn) caps() budget.Caps {
+	setup, err := t.config.Current()
+	if err != nil {
+		setup = t.setup // a file that is being edited lifts no cap
+	}
+	session := cmp.Or(t.currentSettings().Budget, &protocol.Budget{})
+	return budget.Caps{Session: session.MaxUSD, Day: setup.Budget.Daily, Month: setup.Budget.Monthly}
+}
+
+// Open implements worker.Host.
+func (t *turn) Open(ctx context.Context, name string) (worker.Call, error) {
+	model, err := t.reach(ctx, name, true)
+	if err != nil {
+		return nil, err
+	}
+	p, err := t.planNext(model)
+	if err == nil && p.crowded() && !t.crowded {
+		if err = t.makeRoom(ctx, model); err == nil {
+			p, err = t.planNext(model)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	return t.start(ctx, p, false)
+}
+
+func (t *turn) planNext(model *providers.Model) (*plan, error) {
+	log, err := t.snapshot()
+	if err != nil {
+		return nil, err
+	}
+	return t.planFrom(model, log)
+}
+
+// makeRoom compacts ahead of need. If no summary helps, the call may still fit.
+func (t *turn) makeRoom(ctx context.Context, model *providers.Model) error {
+	err := t.compact(ctx, model, false)
+	switch kind := llm.KindOf(err); {
+	case errors.Is(err, compact.ErrNothing):
+		return nil
+	case kind == llm.KindContextOverflow || kind == llm.KindInvalidOutput || kind == llm.KindRejected:
+		t.crowded = true
+		t.Warn("compaction_failed", err.Error())
+		return nil
+	}
+	return err
+}
+
+// Mend implements worker.Host.
+func (t *turn) Mend(ctx context.Context, name string, failure *llm.Error) error {
+	if failure.BadReasoning {
+		return t.commit(nil, history.Record{Turn: t.id, ResetReasoning: true})
+	}
+	model, err := t.reach(ctx, name, true)
+	if err == nil {
+		err = t.compact(ctx, model, false)
+	}
+	if errors.Is(err, compact.ErrNothing) {
+		return fmt.Errorf("%w. No summary would help: send less, or name a model with a larger window", failure)
+	}
+	return err
+}

@@ -1,0 +1,213 @@
+package session
+
+import (
+	"context"
+	"slices"
+	"sync"
+)
+
+// Order says what a job waits for. Every job waits for the earlier ones that create its session.
+type Order int
+
+// The orders.
+const (
+	// Read waits for nothing more.
+	Read Order = iota
+	// Change waits for the session's earlier changes.
+	Change
+	// Work is a Change that Cancel ends. If that happens while it waits, it runs at once with an ended context.
+	Work
+	// Now overtakes waiting changes, and all later jobs wait for it.
+	Now
+	// Survey is about no session. It waits for the creation of sessions that nothing holds up.
+	Survey
+	// Steer waits for the turn that was sent before it to start.
+	Steer
+)
+
+// A Job is a request's place among those of its session.
+type Job struct {
+	Session string
+	Order   Order
+	// Creates names the session that the job brings into being, if any.
+	Creates string
+	// Run does the work and delivers the reply, which so precedes all that the next job says.
+	Run func(ctx context.Context)
+}
+
+// maxReads bounds the results that are built at once, for a client that asks and does not read.
+const maxReads = 16
+
+// queue orders jobs by chains of channels: each job waits for the closing of those before it.
+type queue struct {
+	mu      sync.Mutex
+	lanes   map[string]*lane
+	fresh   []signal // the ends of creations that had nothing to wait for
+	stopped bool
+	reads   chan struct{}
+	running sync.WaitGroup
+}
+
+type signal = <-chan struct{}
+
+type lane struct {
+	changed, settled, steered signal // the ends of the last change; create or Now; and steer
+	work                      []*ticket
+	jobs                      int
+}
+
+type ticket struct {
+	cancel   context.CancelFunc
+	started  signal
+	announce context.CancelFunc // closes started
+}
+
+type ticketKey struct{}
+
+// Enqueue gives a job its place, and returns without waiting. The function cancels that job alone.
+func (q *queue) Enqueue(job Job) context.CancelFunc {
+	ctx, cancel := context.WithCancel(context.Background())
+	started, announce := context.WithCancel(context.Background())
+	t := &ticket{cancel, started.Done(), announce}
+	done := make(chan struct{})
+	after := q.enter(job, t, done)
+	q.running.Go(func() {
+		defer q.leave(job)
+		defer close(done)
+		defer await(nil, after) // a job that was cancelled early still holds its place
+		defer q.retire(job, t)
+		var early signal
+		if job.Order == Work {
+			early = ctx.Done()
+		}
+		await(early, after)
+		if job.Order == Read || job.Order == Survey {
+			q.reads <- struct{}{}
+			defer func() { <-q.reads }()
+		}
+		job.Run(context.WithValue(ctx, ticketKey{}, t))
+	})
+	return cancel
+}
+
+func await(unless signal, signals []signal) {
+	for _, s := range signals {
+		if s != nil {
+			select {
+			case <-s:
+			case <-unless:
+			}
+		}
+	}
+}
+
+func isClosed(s signal) bool {
+	select {
+	case <-s:
+		return true
+	default:
+		return false
+	}
+}
+
+// enter returns what a job waits for.
+func (q *queue) enter(job Job, t *ticket, done signal) []signal {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	l := q.join(job.Session)
+	after := []signal{l.settled}
+	switch job.Order {
+	case Work:
+		if l.work = append(l.work, t); q.stopped {
+			t.cancel()
+		}
+		fallthrough
+	case Change:
+		after, l.changed = append(after, l.changed), done
+	case Now:
+		l.settled = done
+	case Steer:
+		if after, l.steered = append(after, l.steered), done; len(l.work) > 0 {
+			after = append(after, l.work[0].started)
+		}
+	case Survey:
+		after = append(after, q.fresh...)
+	case Read:
+	}
+	if job.Creates != "" && job.Creates == job.Session && l.jobs == 1 {
+		q.fresh = append(slices.DeleteFunc(q.fresh, isClosed), done)
+	}
+	if job.Creates != "" {
+		if l = q.join(job.Creates); job.Creates != job.Session {
+			after = append(after, l.settled, l.changed)
+		}
+		l.settled, l.changed = done, done
+	}
+	return after
+}
+
+func (q *queue) join(id string) *lane {
+	if q.lanes[id] == nil {
+		q.lanes[id] = &lane{}
+	}
+	q.lanes[id].jobs++
+	return q.lanes[id]
+}
+
+// retire takes a job out of the reach of cancels and steers.
+func (q *queue) retire(job Job, t *ticket) {
+	t.cancel()
+	t.announce()
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	l := q.lanes[job.Session]
+	l.work = slices.DeleteFunc(l.work, func(other *ticket) bool { return other == t })
+}
+
+func (q *queue) leave(job Job) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	ids := []string{job.Session}
+	if job.Creates != "" {
+		ids = append(ids, job.Creates)
+	}
+	for _, id := range ids {
+		if q.lanes[id].jobs--; q.lanes[id].jobs == 0 {
+			delete(q.lanes, id)
+		}
+	}
+}
+
+// Cancel ends a session's running turn and the sends that wait behind it.
+func (q *queue) Cancel(id string) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if l := q.lanes[id]; l != nil {
+		l.cancel()
+	}
+}
+
+// Stop cancels every turn, and those still to come.
+func (q *queue) Stop() {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.stopped = true
+	for _, l := range q.lanes {
+		l.cancel()
+	}
+}
+
+func (l *lane) cancel() {
+	// Last to first, or the end of the running turn could let the next one begin.
+	for _, t := range slices.Backward(l.work) {
+		t.cancel()
+	}
+	l.work = nil
+}
+
+// announceStart lets the steers in that wait for this job.
+func announceStart(ctx context.Context) {
+	if t, ok := ctx.Value(ticketKey{}).(*ticket); ok {
+		t.announce()
+	}
+}

@@ -1,0 +1,83 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"path/filepath"
+	"strconv"
+
+	"yoi/internal/history"
+	"yoi/internal/protocol"
+	"yoi/llm"
+)
+
+const (
+	defaultPageMessages = 200
+	defaultPageSessions = 50
+)
+
+// Get returns a page of a session. It works with a broken configuration too, so that nothing is locked away.
+func (m *Manager) Get(ctx context.Context, p protocol.GetParams) (protocol.GetResult, error) {
+	before, cursorErr := strconv.Atoi(cmp.Or(p.Cursor, strconv.Itoa(math.MaxInt)))
+	err := cmp.Or(require(cursorErr == nil, "cursor", "must be a nextCursor of session/get"), require(p.Limit >= 0, "limit", "must not be negative"))
+	if err != nil {
+		return protocol.GetResult{}, err
+	}
+	s, done, err := m.peek(p.SessionID)
+	if err != nil {
+		return protocol.GetResult{}, err
+	}
+	defer done()
+	result := protocol.GetResult{SessionID: s.id, Cwd: s.cwd}
+	var log *history.Log
+	err = s.withLog(func() {
+		log, result.Settings, result.Running, result.Seq = s.log.Snapshot(), redact(s.settings), s.live.running(), s.channel.seq.Load()
+		result.Usage, result.CostUSD, result.Spending = s.spent.Usage, s.spent.Cost(), s.spent.Spending
+	})
+	if err != nil {
+		return protocol.GetResult{}, err
+	}
+	page := log.Page(before, cmp.Or(p.Limit, defaultPageMessages))
+	if result.Messages, result.Turns = page.Messages, page.Turns; page.Next > 0 {
+		result.NextCursor = strconv.Itoa(page.Next)
+	}
+	measure := log.Measure()
+	if result.Context = measure.Context; measure.Model == "" {
+		messages, _ := log.Context()
+		result.Context.UsedTokens = (&llm.Request{System: result.System, Messages: messages}).Tokens()
+	}
+	if setup, err := m.config.Current(); err == nil {
+		result.Settings = inForce(result.Settings, s.cwd, setup)
+		if measure.Model != result.Model {
+			choice, _ := setup.Registry.Choose(ctx, result.Model) // a provider that is gone has no window
+			result.Context.WindowTokens = choice.Window
+		}
+	}
+	return result, nil
+}
+
+// GetAll returns a session with all its pages.
+func (m *Manager) GetAll(ctx context.Context, id string) (protocol.GetResult, error) {
+	p := protocol.GetParams{SessionParams: protocol.SessionParams{SessionID: id}, Limit: math.MaxInt}
+	whole, err := m.Get(ctx, p)
+	for err == nil && whole.NextCursor != "" {
+		var older protocol.GetResult
+		p.Cursor = whole.NextCursor
+		older, err = m.Get(ctx, p)
+		whole.Messages, whole.Turns = append(older.Messages, whole.Messages...), append(older.Turns, whole.Turns...)
+		whole.NextCursor = older.NextCursor
+	}
+	return whole, err
+}
+
+// List returns a page of the stored sessions.
+func (m *Manager) List(_ context.Context, p protocol.ListParams) (protocol.ListResult, error) {
+	if err := require(p.Limit >= 0 && p.Limit < math.MaxInt32, "limit", "must be a count of sessions"); err != nil {
+		return protocol.ListResult{}, err
+	}
+	if p.Limit = cmp.Or(p.Limit, defaultPageSessions); p.Cwd != "" {
+		p.Cwd, _ = filepath.Abs(p.Cwd) // as at creation
+	}
+	return m.disk.List(p)
+}

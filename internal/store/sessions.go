@@ -1,0 +1,193 @@
+package store
+
+import (
+	"database/sql"
+	"slices"
+	"time"
+
+	"yoi/internal/history"
+	"yoi/internal/protocol"
+	"yoi/llm"
+)
+
+// A Session is what is kept about one beside its log.
+type Session struct {
+	Key int64
+	ID  string
+	// UUID differs even between sessions that have had the same ID.
+	UUID     string
+	Cwd      string
+	Settings protocol.Settings
+	// Busy says that another process has taken it.
+	Busy bool
+}
+
+// Contents are a session's log, and the text of a reply that was in flight when it was last saved.
+type Contents struct {
+	Log     *history.Log
+	Partial []protocol.RunningBlock
+}
+
+// Create stores a new session and sets its Key. This process has taken it.
+func (s *Store) Create(session *Session, records []history.Record) error {
+	return s.write(func() error {
+		if _, err := s.find(session.ID); llm.KindOf(err) != protocol.KindSessionNotFound {
+			if err == nil {
+				err = Exists(session.ID)
+			}
+			return err
+		}
+		settings, err := encode(session.Settings)
+		if err != nil {
+			return err
+		}
+		owner, err := s.self()
+		if err != nil {
+			return err
+		}
+		result, err := s.exec(`INSERT INTO sessions (id, uuid, cwd, title, model, settings, updated, owner) VALUES (?, ?, ?, ?, ?, ?, ?, ?)`,
+			session.ID, session.UUID, session.Cwd, session.Settings.Title, session.Settings.Model, settings, time.Now().UnixMicro(), owner)
+		if err != nil {
+			return err
+		}
+		session.Key, _ = result.LastInsertId() // SQLite always has it
+		return s.insert(session.Key, records)
+	})
+}
+
+// Exists returns the error for an id that is taken.
+func Exists(id string) error {
+	return llm.Errorf(protocol.KindSessionExists, "the session %q exists already; send to it, or choose another id", id)
+}
+
+func (s *Store) find(id string) (*Session, error) {
+	session, owner := &Session{ID: id}, ""
+	err := s.query(`SELECT key, uuid, cwd, settings, owner FROM sessions WHERE id = ?`, []any{id}, func(rows *sql.Rows) error {
+		return rows.Scan(&session.Key, &session.UUID, &session.Cwd, jsonColumn{&session.Settings}, &owner)
+	})
+	if err == nil && session.Key == 0 {
+		err = llm.Errorf(protocol.KindSessionNotFound, "there is no session %.300q; session/create makes one, and session/list shows those there are", id)
+	}
+	session.Busy = s.livesElsewhere(owner)
+	return session, err
+}
+
+// Find returns a session without taking it.
+func (s *Store) Find(id string) (session *Session, err error) {
+	err = s.read(func() error {
+		session, err = s.find(id)
+		return err
+	})
+	return session, err
+}
+
+// Take makes a session this process's, until Release or its death.
+func (s *Store) Take(id string) (session *Session, err error) {
+	err = s.write(func() error {
+		if session, err = s.find(id); err != nil {
+			return err
+		}
+		if session.Busy {
+			return llm.Errorf(protocol.KindSessionInUse, "another yoi-server is using the session %q; close it there, or fork it", id)
+		}
+		owner, err := s.self()
+		if err != nil {
+			return err
+		}
+		return s.run(`UPDATE sessions SET owner = ? WHERE key = ?`, owner, session.Key)
+	})
+	return session, err
+}
+
+// Release frees a session for other processes.
+func (s *Store) Release(key int64) error {
+	return s.read(func() error { return s.run(`UPDATE sessions SET owner = '' WHERE key = ?`, key) })
+}
+
+// Load reads a session's contents.
+func (s *Store) Load(key int64) (Contents, error) {
+	c := Contents{Log: &history.Log{}}
+	err := s.read(func() error {
+		// One statement sees one state, so a reply is never both a record and partial.
+		const query = `SELECT key, body FROM records WHERE session = ?1 UNION ALL SELECT 0, body FROM partials WHERE session = ?1 ORDER BY 1`
+		return s.query(query, []any{key}, func(rows *sql.Rows) error {
+			var key int64
+			var body sql.RawBytes
+			if err := rows.Scan(&key, &body); err != nil {
+				return err
+			}
+			if key == 0 {
+				return jsonColumn{&c.Partial}.Scan([]byte(body))
+			}
+			var record history.Record
+			err := jsonColumn{&record}.Scan([]byte(body))
+			c.Log.Add(record)
+			return err
+		})
+	})
+	return c, err
+}
+
+// Append adds records, which supersede any partial text.
+func (s *Store) Append(key int64, records []history.Record) error {
+	return s.write(func() error {
+		if err := s.insert(key, records); err != nil {
+			return err
+		}
+		if slices.ContainsFunc(records, func(r history.Record) bool { return r.Start || r.End != nil || r.Rewind != nil }) {
+			if err := s.run(`UPDATE sessions SET updated = ? WHERE key = ?`, time.Now().UnixMicro(), key); err != nil {
+				return err
+			}
+		}
+		return s.run(`DELETE FROM partials WHERE session = ?`, key)
+	})
+}
+
+// SaveSettings replaces a session's settings.
+func (s *Store) SaveSettings(key int64, settings protocol.Settings) error {
+	return s.read(func() error {
+		body, err := encode(settings)
+		if err != nil {
+			return err
+		}
+		return s.run(`UPDATE sessions SET title = ?, model = ?, settings = ? WHERE key = ?`, settings.Title, settings.Model, body, key)
+	})
+}
+
+func (s *Store) insert(key int64, records []history.Record) error {
+	for i := range records {
+		body, err := encode(&records[i])
+		if err != nil {
+			return err
+		}
+		if err := s.run(`INSERT INTO records (session, body) VALUES (?, ?)`, key, body); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// SavePartial replaces the text of the reply in flight.
+func (s *Store) SavePartial(key int64, blocks []protocol.RunningBlock) error {
+	return s.read(func() error {
+		body, err := encode(blocks)
+		if err != nil {
+			return err
+		}
+		return s.run(`INSERT OR REPLACE INTO partials (session, body) VALUES (?, ?)`, key, body)
+	})
+}
+
+// Delete erases a session, but not what it spent.
+func (s *Store) Delete(key int64) error {
+	return s.write(func() error {
+		if err := s.run(`DELETE FROM search WHERE rowid IN (SELECT key FROM records WHERE session = ?)`, key); err != nil {
+			return err
+		}
+		if err := s.run(`DELETE FROM sessions WHERE key = ?`, key); err != nil {
+			return err
+		}
+		// The highest keys are free again, and their next records must be indexed.
+		return s.run(`UPDATE search_progress SET record = min(record, (SELECT coalesce(max(key), 0) FROM records))`)
+	})
+}

@@ -1,0 +1,199 @@
+// Package store keeps sessions and the ledger in SQLite. Several processes share one store safely.
+package store
+
+import (
+	"database/sql"
+	"errors"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"modernc.org/sqlite"
+	sqlite3 "modernc.org/sqlite/lib"
+
+	"yoi/internal/protocol"
+	"yoi/llm"
+)
+
+// A Store is opened at its first use. It is safe for concurrent use, and all its errors are *llm.Error values.
+type Store struct {
+	dir string // empty in memory
+
+	// mu is held for a whole transaction on the one connection.
+	mu         sync.Mutex
+	db         *sql.DB
+	statements map[string]*sql.Stmt
+	owner      owner
+}
+
+// New returns the store in a folder, or with "" one in memory.
+func New(dir string) *Store { return &Store{dir: dir} }
+
+// Path returns the database's file.
+func (s *Store) Path() string { return filepath.Join(s.dir, "yoi.db") }
+
+// Check opens the store.
+func (s *Store) Check() error { return s.read(func() error { return nil }) }
+
+func (s *Store) open() error {
+	name := ":memory:"
+	if s.dir != "" {
+		if err := os.MkdirAll(s.dir, 0o700); err != nil {
+			return err
+		}
+		// SQLite gives its other files the mode of this one.
+		file, err := os.OpenFile(s.Path(), os.O_RDWR|os.O_CREATE, 0o600)
+		if err != nil {
+			return err
+		}
+		_ = file.Close()
+		// With plain POSIX locks, a tool that read this file would release them. Only Linux has the cure.
+		_, _ = sqlite.OFDLocking(true)
+		name = (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(s.Path()), "/")}).String()
+	}
+	// In WAL mode, NORMAL survives any crash of ours. A power cut may lose the last commits, but damages nothing.
+	db, err := sql.Open("sqlite", name+"?_pragma=busy_timeout(30000)&_pragma=synchronous(normal)&_pragma=foreign_keys(1)"+
+		"&_pragma=secure_delete(1)&_pragma=journal_size_limit(8388608)&_pragma=cache_size(-1024)")
+	if err != nil {
+		return err
+	}
+	db.SetMaxOpenConns(1)
+	s.db, s.statements = db, map[string]*sql.Stmt{}
+	if err := s.migrate(migrations); err != nil {
+		s.closeDB()
+		return err
+	}
+	return nil
+}
+
+// Close frees what this process has taken.
+func (s *Store) Close() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.closeDB()
+	s.owner.release()
+}
+
+func (s *Store) closeDB() {
+	if s.db != nil {
+		_ = s.db.Close() // all is committed
+		s.db = nil
+	}
+}
+
+// read runs statements, each of which is atomic by itself.
+func (s *Store) read(f func() error) (err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.db == nil {
+		err = s.open()
+	}
+	if err == nil {
+		err = f()
+	}
+	return s.explain(err)
+}
+
+// write runs statements as one transaction.
+func (s *Store) write(f func() error) error {
+	return s.read(func() error { return s.transact(f) })
+}
+
+func (s *Store) transact(f func() error) error {
+	if _, err := s.exec(`BEGIN IMMEDIATE`); err != nil {
+		return err
+	}
+	committed := false
+	defer func() {
+		if !committed {
+			_, _ = s.exec(`ROLLBACK`) // after some failures SQLite has done so itself
+		}
+	}()
+	if err := f(); err != nil {
+		return err
+	}
+	_, err := s.exec(`COMMIT`)
+	committed = err == nil
+	return err
+}
+
+func (s *Store) statement(text string) (statement *sql.Stmt, err error) {
+	if statement = s.statements[text]; statement == nil {
+		if statement, err = s.db.Prepare(text); err == nil { //nolint:sqlclosecheck // closed with the database
+			s.statements[text] = statement
+		}
+	}
+	return statement, err
+}
+
+func (s *Store) exec(text string, args ...any) (sql.Result, error) {
+	statement, err := s.statement(text)
+	if err != nil {
+		return nil, err
+	}
+	return statement.Exec(args...)
+}
+
+// run is exec for a caller that needs no result.
+func (s *Store) run(text string, args ...any) error {
+	_, err := s.exec(text, args...)
+	return err
+}
+
+// query calls scan for each row. Scan must not use the store.
+func (s *Store) query(text string, args []any, scan func(*sql.Rows) error) error {
+	statement, err := s.statement(text)
+	if err != nil {
+		return err
+	}
+	rows, err := statement.Query(args...)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := scan(rows); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}
+
+func (s *Store) explain(err error) error {
+	if err == nil || llm.KindOf(err) != "" {
+		return err
+	}
+	cure := ""
+	if e, ok := errors.AsType[*sqlite.Error](err); ok {
+		switch e.Code() & 0xff {
+		case sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR:
+			cure = ". Free some disk space and try again"
+		case sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB:
+			cure = ". It is damaged: restore it from a backup, salvage it with sqlite3's .recover, or move it aside"
+		case sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM:
+			cure = ". Make it writable, or set YOI_STATE_DIR to another folder"
+		case sqlite3.SQLITE_BUSY:
+			cure = ". Another program has kept it locked for 30 seconds"
+		}
+	}
+	return llm.Errorf(protocol.KindStorage, "the store %s failed: %w%s", s.Path(), err, cure)
+}
+
+func encode(v any) ([]byte, error) {
+	return json.Marshal(v, jsontext.AllowInvalidUTF8(true), json.Deterministic(true))
+}
+
+// jsonColumn scans a column of JSON into a value.
+type jsonColumn struct{ into any }
+
+func (c jsonColumn) Scan(src any) error {
+	data, _ := src.([]byte)
+	if err := json.Unmarshal(data, c.into); err != nil {
+		return errors.New("a record is damaged: " + err.Error())
+	}
+	return nil
+}

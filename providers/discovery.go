@@ -1,0 +1,194 @@
+package providers
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"yoi/catalog"
+	"yoi/llm"
+)
+
+const (
+	// patience is how long a caller waits for a listing. The request goes on, for the next caller's sake.
+	patience       = time.Second
+	listingTimeout = 30 * time.Second
+	listingLife    = time.Hour
+	failureLife    = 30 * time.Second
+	maxPages       = 100
+)
+
+// A Listing is one provider's models.
+type Listing struct {
+	Provider *catalog.Provider
+	// Ready says that the provider is set up. If not, Err has the cure; if so, Err says why it gave no list.
+	Ready  bool
+	Err    error
+	Models []*Model
+}
+
+// List asks one provider, or all, for their models, side by side and for about a second at most.
+func (r *Registry) List(ctx context.Context, providerID string, refresh bool) ([]Listing, error) {
+	if providerID == "" {
+		return listAll(ctx, r.providers, refresh), nil
+	}
+	p := r.provider(providerID)
+	if p == nil {
+		return nil, r.unknownProvider(providerID)
+	}
+	l := Listing{Provider: p.Provider}
+	if l.Err = p.check(); p.OptIn {
+		l.Err = nil // naming it is mention enough
+	}
+	p.fill(ctx, &l, refresh)
+	return []Listing{l}, nil
+}
+
+// Check says which providers are set up. Only those that need no key are asked, to see whether they run.
+func (r *Registry) Check(ctx context.Context) []Listing {
+	return survey(r.providers, func(p *provider, l *Listing) {
+		if l.Ready = l.Err == nil; l.Ready && (p.source == nil || p.KeyOptional) {
+			if _, err := p.listed(ctx, true); llm.KindOf(err) == llm.KindNetwork || llm.KindOf(err) == llm.KindTimeout {
+				l.Err = err
+			}
+		}
+	})
+}
+
+func listAll(ctx context.Context, providers []*provider, refresh bool) []Listing {
+	return survey(providers, func(p *provider, l *Listing) { p.fill(ctx, l, refresh) })
+}
+
+func survey(providers []*provider, visit func(*provider, *Listing)) []Listing {
+	listings := make([]Listing, len(providers))
+	var group errgroup.Group
+	for i, p := range providers {
+		group.Go(func() error {
+			listings[i] = Listing{Provider: p.Provider, Err: p.check()}
+			visit(p, &listings[i])
+			return nil
+		})
+	}
+	_ = group.Wait() // each listing has its own error
+	return listings
+}
+
+func (p *provider) fill(ctx context.Context, l *Listing, refresh bool) {
+	if l.Ready = l.Err == nil; l.Ready {
+		l.Models, l.Err = p.list(ctx, refresh)
+	} else {
+		l.Models = p.merge(nil)
+	}
+}
+
+func (p *provider) list(ctx context.Context, refresh bool) ([]*Model, error) {
+	// What is pulled and loaded changes all the time, and a local daemon answers quickly.
+	listed, err := p.listed(ctx, refresh || p.Discovery == catalog.DiscoverOllama)
+	return p.merge(listed), err
+}
+
+// merge returns the catalog's models, then those that only the provider lists.
+func (p *provider) merge(listed []llm.Listed) []*Model {
+	ids, byID := p.ModelIDs(), map[string]*llm.Listed{}
+	for i, l := range listed {
+		if byID[l.ID] == nil && !slices.Contains(ids, l.ID) {
+			ids = append(ids, l.ID)
+		}
+		byID[l.ID] = &listed[i]
+	}
+	var models []*Model
+	for _, id := range ids {
+		if m, err := p.model(id, byID[id]); err == nil {
+			models = append(models, m)
+		}
+	}
+	return models
+}
+
+// A listing is one attempt to fetch a provider's models.
+type listing struct {
+	done    chan struct{}
+	overdue time.Time
+	expires time.Time
+	models  []llm.Listed
+	err     error
+}
+
+func (p *provider) listed(ctx context.Context, refresh bool) ([]llm.Listed, error) {
+	if p.Discovery == catalog.DiscoverNone {
+		return nil, nil
+	}
+	l := p.startListing(ctx, refresh)
+	select {
+	case <-l.done:
+	case <-ctx.Done():
+	case <-time.After(time.Until(l.overdue)):
+	}
+	select {
+	case <-l.done:
+		return l.models, l.err
+	default:
+		return nil, p.own(llm.Errorf(llm.KindTimeout, "%s did not list its models within %v", p.BaseURL, patience), "")
+	}
+}
+
+func (p *provider) startListing(ctx context.Context, refresh bool) *listing {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if l := p.listing; l != nil && (l.expires.IsZero() || !refresh && time.Now().Before(l.expires)) {
+		return l
+	}
+	l := &listing{done: make(chan struct{}), overdue: time.Now().Add(patience)}
+	p.listing = l
+	go func() {
+		defer close(l.done)
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), listingTimeout)
+		defer cancel()
+		life := listingLife
+		if l.models, l.err = p.fetchModels(ctx); l.err != nil {
+			life = failureLife
+		}
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		l.expires = time.Now().Add(life)
+	}()
+	return l
+}
+
+func (p *provider) fetchModels(ctx context.Context) ([]llm.Listed, error) {
+	if p.Discovery == catalog.DiscoverOllama {
+		return p.ollamaModels(ctx)
+	}
+	m, err := p.known("")
+	if err != nil {
+		return nil, err
+	}
+	var models []llm.Listed
+	cursor := ""
+	for range maxPages {
+		body, err := p.fetch(ctx, m.Scheme().ModelsPage(cursor))
+		if err != nil {
+			return models, err
+		}
+		page, next, err := m.Scheme().DecodeModels(body)
+		if err != nil {
+			return models, p.own(&llm.Error{Kind: llm.KindRejected, Message: "its list of models is unreadable: " + err.Error()}, "Check base_url.")
+		}
+		if models = append(models, page...); next == "" || next == cursor {
+			return models, nil
+		}
+		cursor = next
+	}
+	return models, p.own(&llm.Error{Kind: llm.KindRejected, Message: "its list of models does not end"}, "")
+}
+
+// asError classifies whatever went wrong below a scheme.
+func asError(err error, kind llm.ErrorKind) *llm.Error {
+	if e, ok := errors.AsType[*llm.Error](err); ok {
+		return e
+	}
+	return llm.Errorf(kind, "%w", err)
+}

@@ -1,0 +1,72 @@
+package providers
+
+import (
+	"regexp"
+	"slices"
+	"sync"
+	"time"
+
+	"yoi/catalog"
+	"yoi/llm"
+)
+
+// A Model is one that can be called.
+type Model struct {
+	*catalog.Model
+	provider *provider
+	ownID    func() *regexp.Regexp
+}
+
+func (p *provider) model(id string, listed *llm.Listed) (*Model, error) {
+	entry, err := p.Model(id, listed)
+	if err != nil {
+		return nil, err
+	}
+	return &Model{entry, p, sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(entry.ToolIDPattern) })}, nil
+}
+
+// Choice returns the model's full name and billing.
+func (m *Model) Choice() Choice {
+	return Choice{m.Provider + "/" + m.ID, m.Provider, m.Billing, m.ContextWindow}
+}
+
+// Truncates reports whether a request that overflows the window would be cut without a word.
+func (m *Model) Truncates() bool { return m.provider.Truncates && m.Billing == llm.BillingLocal }
+
+// Overflow returns the error for a request of so many tokens that cannot be made to fit.
+func (m *Model) Overflow(tokens int) *llm.Error {
+	cure := "Send less, or name a model with a larger window."
+	if m.Truncates() && m.provider.Discovery == catalog.DiscoverOllama {
+		cure = raiseOllamaWindow
+	}
+	return m.provider.own(llm.Errorf(llm.KindContextOverflow, "the request has about %d tokens, and the window of %s is %d, which must hold the answer too",
+		tokens, m.ID, m.ContextWindow), cure)
+}
+
+// Rates returns the rates of a request with so many input tokens, and false if they are unknown.
+func (m *Model) Rates(inputTokens int) (llm.Rates, bool) {
+	switch {
+	case m.Billing != llm.BillingMetered:
+		return llm.Rates{}, true
+	case m.Price == nil:
+		return llm.Rates{}, false
+	}
+	return m.Price.At(inputTokens, time.Now()), true
+}
+
+// Cost prices a call, and is nil if the price is unknown. The provider's own figure counts first, then the
+// price of the model that really answered.
+func (m *Model) Cost(report llm.Report, usage llm.Usage) *float64 {
+	if m.Billing == llm.BillingMetered && report.CostUSD != nil && *report.CostUSD >= 0 {
+		return report.CostUSD
+	}
+	if report.Model != m.ID && m.Billing == llm.BillingMetered && slices.Contains(m.provider.ModelIDs(), report.Model) {
+		if answered, err := m.provider.known(report.Model); err == nil && answered.Price != nil {
+			m = answered
+		}
+	}
+	if rates, known := m.Rates(usage.InputTokens); known {
+		return new(rates.Cost(usage))
+	}
+	return nil
+}

@@ -1,0 +1,125 @@
+// Package rpc serves yoi's native protocol, which protocol.md describes.
+package rpc
+
+import (
+	"context"
+	"io"
+	"sync"
+	"sync/atomic"
+
+	"yoi/internal/config"
+	"yoi/internal/jsonrpc"
+	"yoi/internal/protocol"
+	"yoi/internal/session"
+	"yoi/internal/tools"
+)
+
+// Options change a server's defaults.
+type Options struct {
+	// Model is the default model. It beats the environment and config.toml.
+	Model string
+}
+
+type server struct {
+	conn         *jsonrpc.Conn
+	sessions     *session.Manager
+	methods      map[string]func(*jsonrpc.Request)
+	capabilities atomic.Pointer[protocol.Capabilities]
+	shutDown     bool // only the read loop uses it
+
+	mu      sync.Mutex
+	cancels map[*jsonrpc.Request]context.CancelFunc
+}
+
+// Serve answers one client until its input ends and the accepted work is done. If ctx ends first, turns
+// are cancelled and saved. Commands are supervised by a copy of the running program, so one that serves
+// sessions with a cwd must call Init.
+func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) error {
+	loader, err := config.NewLoader(options.Model)
+	if err != nil {
+		return err
+	}
+	s := &server{
+		conn:    jsonrpc.NewConn(jsonrpc.Withdrawal{Method: "$/cancelRequest", Member: "id"}),
+		cancels: map[*jsonrpc.Request]context.CancelFunc{},
+	}
+	s.capabilities.Store(&protocol.Capabilities{})
+	s.sessions = session.NewManager(loader, client{s})
+	s.methods = s.table()
+	s.conn.Serve(ctx, in, out, s)
+	s.sessions.Shutdown()
+	return nil
+}
+
+// Init is called first in main. It does not return in a process that was started to supervise a command.
+func Init() { tools.SandboxMain() }
+
+// Handle implements jsonrpc.Service.
+func (s *server) Handle(r *jsonrpc.Request) {
+	method := s.methods[r.Method]
+	switch {
+	case method == nil:
+		r.Reply(nil, jsonrpc.Errorf(jsonrpc.CodeMethodNotFound, "there is no method %.100q; initialize lists them under features", r.Method))
+	case s.shutDown && r.Method != "exit":
+		r.Reply(nil, jsonrpc.Errorf(jsonrpc.CodeInvalidRequest, "the server is shut down; only exit may follow"))
+	default:
+		method(r)
+	}
+}
+
+// Urgent implements jsonrpc.Service.
+func (*server) Urgent(method string) bool {
+	return method == "session/cancel" || method == "$/cancelRequest" || method == "shutdown" || method == "exit"
+}
+
+// Stop implements jsonrpc.Service.
+func (s *server) Stop() { s.sessions.Stop() }
+
+func reply(r *jsonrpc.Request, result any, err error) {
+	if err == nil {
+		r.Reply(result, nil)
+		return
+	}
+	told := protocol.ErrorOf(err)
+	failure := &jsonrpc.Error{Code: told.Code, Message: told.Message}
+	if told.Data != nil {
+		failure.Data = told.Data
+	}
+	r.Reply(nil, failure)
+}
+
+// decoded returns a handler that runs on the read loop, once the params are known to be good.
+func decoded[P any](handle func(*jsonrpc.Request, P)) func(*jsonrpc.Request) {
+	return func(r *jsonrpc.Request) {
+		var p P
+		if err := protocol.Decode(r.Params, &p, r.Method == "initialize"); err != nil {
+			reply(r, nil, err)
+			return
+		}
+		handle(r, p)
+	}
+}
+
+// queued returns a handler that runs in the place which place gives it. Place may complete the params.
+func queued[P, R any](s *server, place func(*P) session.Job, run func(context.Context, P) (R, error)) func(*jsonrpc.Request) {
+	return decoded(func(r *jsonrpc.Request, p P) {
+		job := place(&p)
+		job.Run = func(ctx context.Context) {
+			defer r.Recover()
+			defer s.forget(r)
+			result, err := run(ctx, p)
+			reply(r, result, err)
+		}
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		if cancel := s.sessions.Enqueue(job); job.Order == session.Work {
+			s.cancels[r] = cancel
+		}
+	})
+}
+
+func (s *server) forget(r *jsonrpc.Request) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	delete(s.cancels, r)
+}

@@ -1,0 +1,195 @@
+// Package worker runs one turn: call a model, run its tools, and repeat. It knows no provider, path or store.
+package worker
+
+import (
+	"context"
+	"errors"
+	"iter"
+
+	"yoi/llm"
+)
+
+// A Host keeps the history and reaches the models. An error from a method that stores ends the turn.
+type Host interface {
+	// Open readies a call on the history as it stands. It is where a budget refuses and a full window is compacted.
+	Open(ctx context.Context, model string) (Call, error)
+	// Mend changes the history after a context overflow or refused reasoning, so that a new call may succeed.
+	Mend(ctx context.Context, model string, failure *llm.Error) error
+	// TakeSteers adds to the history what the user has said meanwhile.
+	TakeSteers() error
+	// MayEnd reports whether no steer is waiting. If so, none is accepted any more.
+	MayEnd() bool
+	// Tell adds a note for the model, and warns the user with the code.
+	Tell(code, warning, note string) error
+	// Warn warns the user.
+	Warn(code, message string)
+
+	// ToolStart and ToolOutput report a tool's progress, and ToolEnd stores its result. All three may be
+	// called from several goroutines.
+	ToolStart(call ToolCall)
+	ToolOutput(call ToolCall, delta string)
+	ToolEnd(call ToolCall, result ToolResult) error
+}
+
+// A Call is one request to a model.
+type Call interface {
+	// Events makes the request; see llm.Scheme's Decode.
+	Events(ctx context.Context) iter.Seq2[llm.Event, error]
+	// Show passes on a block's event, with the block as it began.
+	Show(event llm.Event, blockID string, block *llm.Block)
+	// End accounts for the call, and stores the reply unless it finished with an error.
+	End(*Reply) error
+}
+
+// Stop says why a turn ended without failing.
+type Stop string
+
+// The stops.
+const (
+	StopDone          Stop = "stop"
+	StopLength        Stop = "length"
+	StopContentFilter Stop = "content_filter"
+	StopCancelled     Stop = "cancelled"
+	StopMaxSteps      Stop = "max_steps"
+	StopBudget        Stop = "budget"
+)
+
+// A Result is what came of a turn.
+type Result struct {
+	Stop Stop
+	// Text is that of the last reply, and Output is the valid JSON in it, if a Format asked for any.
+	Text, Output string
+}
+
+// A Turn is all that follows one user message, which the Host has stored.
+type Turn struct {
+	Host  Host
+	Route *Route
+	Tools []Tool
+	// MaxSteps limits the replies.
+	MaxSteps int
+	// Format checks the answer, unless it is nil.
+	Format *Format
+
+	result   Result
+	repeats  repeats
+	cuts     int
+	repaired bool
+}
+
+// Run plays the turn to its end. Cancelling ctx is a stop, not an error.
+func (t *Turn) Run(ctx context.Context) (Result, error) {
+	var err error
+	for step := 0; t.result.Stop == "" && err == nil; step++ {
+		if step == t.MaxSteps {
+			t.result.Stop = StopMaxSteps
+			break
+		}
+		t.result.Stop, err = t.step(ctx)
+	}
+	switch {
+	case llm.KindOf(err) == llm.KindBudget:
+		t.Host.Warn("budget_reached", err.Error())
+		t.result.Stop, err = StopBudget, nil
+	case errors.Is(err, context.Canceled):
+		t.result.Stop, err = StopCancelled, nil
+	}
+	if t.result.Stop != StopDone {
+		t.result.Output = ""
+	}
+	return t.result, err
+}
+
+// step gets one reply and acts on it. It returns no stop if the model has more to do.
+func (t *Turn) step(ctx context.Context) (Stop, error) {
+	if ctx.Err() != nil {
+		return StopCancelled, nil
+	}
+	if err := t.Host.TakeSteers(); err != nil {
+		return "", err
+	}
+	reply, err := t.ask(ctx)
+	if err != nil {
+		return "", err
+	}
+	t.result.Text = llm.JoinText(reply.Content, "")
+	results, err := t.runTools(ctx, reply)
+	switch {
+	case err != nil:
+		return "", err
+	case reply.Finish == llm.FinishCancelled, len(results) > 0 && ctx.Err() != nil:
+		return StopCancelled, nil
+	case reply.Finish == llm.FinishContentFilter:
+		return StopContentFilter, nil
+	case reply.Finish == llm.FinishLength:
+		return t.afterCut(reply, len(results) > 0)
+	case len(results) == 0:
+		return t.afterAnswer()
+	case t.repeats.stuck(reply, results):
+		t.Host.Warn("repeated_call", "the model kept making the same call and getting the same result, so the turn was stopped")
+		return StopMaxSteps, nil
+	}
+	return "", nil
+}
+
+// afterCut gives a model whose tool call was cut for length one chance to make it shorter.
+func (t *Turn) afterCut(reply *Reply, hadCalls bool) (Stop, error) {
+	if !reply.cutCall && !hadCalls {
+		return StopLength, nil
+	}
+	err := t.Host.Tell("tool_call_cut", "the output limit fell inside a tool call, so nothing was run",
+		"Your tool call was cut off by the output length limit, and nothing was run. Do the work in smaller pieces.")
+	if t.cuts++; t.cuts > 1 {
+		return StopLength, err
+	}
+	return "", err
+}
+
+func (t *Turn) afterAnswer() (Stop, error) {
+	if t.Format != nil {
+		var problem error
+		if t.result.Output, problem = t.Format.parse(t.result.Text); problem != nil {
+			if t.repaired {
+				return "", llm.Errorf(llm.KindInvalidOutput, "the model's answer was invalid twice: %v. Simplify the schema, or name a stronger model", problem)
+			}
+			t.repaired = true
+			return "", t.Host.Tell("output_repair", "the answer was invalid, so the model is asked once more: "+problem.Error(),
+				"That answer is invalid: "+problem.Error()+". Answer again, with only the corrected JSON.")
+		}
+	}
+	if !t.Host.MayEnd() {
+		return "", nil
+	}
+	return StopDone, nil
+}
+
+// ask gets one whole or cancelled reply, from whichever model of the route gives it.
+func (t *Turn) ask(ctx context.Context) (*Reply, error) {
+	var reply *Reply
+	var mended struct{ overflow, reasoning int }
+	err := t.Route.Do(ctx, func(model string) (discarded []string, err error) {
+		for {
+			call, err := t.Host.Open(ctx, model)
+			if err != nil {
+				return nil, err
+			}
+			if reply, err = Collect(ctx, call); err == nil {
+				return nil, nil
+			}
+			failure := asError(err)
+			switch {
+			case failure.BadReasoning && mended.reasoning < 1:
+				mended.reasoning++
+			case failure.Kind == llm.KindContextOverflow && mended.overflow < 2:
+				mended.overflow++
+			default:
+				return reply.BlockIDs, err
+			}
+			if err := t.Host.Mend(ctx, model, failure); err != nil {
+				return reply.BlockIDs, err
+			}
+			t.Route.Announce(Retry{Failure: failure, Model: model, Discarded: reply.BlockIDs})
+		}
+	})
+	return reply, err
+}
