@@ -47,15 +47,14 @@ const (
 // A Part is one piece of a message.
 type Part struct {
 	Type PartType `json:"type"`
-	// Text belongs to text, thinking and file parts. A file without it is read from the editor or the disk.
-	Text *string `json:"text,omitzero"`
+	Text *string  `json:"text,omitzero"`
 	// Synthetic marks text that the server added.
 	Synthetic bool `json:"synthetic,omitzero"`
-	// MediaType is an image's: PNG, JPEG, GIF or WebP.
+	// MediaType is one of image/png, image/jpeg, image/gif or image/webp. The server goes by the bytes.
 	MediaType string `json:"mediaType,omitzero"`
 	// Data is an image in base64.
 	Data string `json:"data,omitzero"`
-	// Path is a file's, absolute or from the session's folder.
+	// Path is absolute, or from the session's folder. A file sent without text is read from the editor or the disk.
 	Path string `json:"path,omitzero"`
 	// StartLine is the first line of a selection in a file.
 	StartLine int `json:"startLine,omitzero"`
@@ -85,7 +84,7 @@ const RoleSystem llm.Role = "system"
 type Message struct {
 	Role    llm.Role `json:"role"`
 	Content Content  `json:"content"`
-	// TurnID is the turn that the message belongs to. The server always sets it.
+	// TurnID is the turn that the message belongs to.
 	TurnID string `json:"turnId,omitzero"`
 }
 

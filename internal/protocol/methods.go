@@ -18,7 +18,7 @@ func Methods() []Method {
 		{"session/send", SendParams{}, SendResult{}, "Runs a turn. The reply comes after all of the turn's notifications."},
 		{"session/cancel", SessionParams{}, Empty{}, "Ends the running turn and the sends queued before the cancel."},
 		{"session/steer", SteerParams{}, SteerResult{}, "Joins the running turn before its next call, adding a call if need be."},
-		{"session/configure", ConfigureParams{}, Settings{}, "Changes settings, and returns those in force."},
+		{"session/configure", ConfigureParams{}, Settings{}, "Changes settings, and returns those in force. Absent keeps, null resets, and any other value replaces."},
 		{"session/preview", SendParams{}, PreviewResult{}, "Shows the call that a send would begin with. It calls no model and stores nothing."},
 		{"session/get", GetParams{}, GetResult{}, "Reads a session without taking it."},
 		{"session/list", ListParams{}, ListResult{}, "Lists or searches the stored sessions."},

@@ -11,7 +11,7 @@ type Notification interface {
 // An Envelope starts every notification.
 type Envelope struct {
 	SessionID string `json:"sessionId"`
-	// TurnID is there inside a turn.
+	// TurnID is present inside a turn.
 	TurnID string `json:"turnId,omitzero"`
 	// Seq counts the session's notifications on this connection, from 1 and without gaps.
 	Seq int64 `json:"seq"`
@@ -50,9 +50,8 @@ type CallStart struct {
 // BlockStart opens a block. Blocks may interleave.
 type BlockStart struct {
 	Envelope
-	BlockID string `json:"blockId"`
-	// Type is "text", "thinking" or "tool_use".
-	Type       llm.BlockType `json:"type"`
+	BlockID    string        `json:"blockId"`
+	Type       llm.BlockType `json:"type" enum:"text thinking tool_use"`
 	ToolCallID string        `json:"toolCallId,omitzero"`
 	// Name is the tool of a tool use.
 	Name string `json:"name,omitzero"`
@@ -76,7 +75,7 @@ type BlockStop struct {
 type BlockAbort struct {
 	Envelope
 	BlockID string           `json:"blockId"`
-	Reason  llm.FinishReason `json:"reason"`
+	Reason  llm.FinishReason `json:"reason" enum:"length content_filter cancelled error"`
 }
 
 // CallEnd says that a call is over. Its reply is stored, unless its finish reason is "error".
@@ -141,7 +140,7 @@ type ToolEnd struct {
 type SessionUpdated struct {
 	Envelope
 	Settings
-	// Changed names them, those that are now unset too.
+	// Changed names those settings, including any that are now unset.
 	Changed []string `json:"changed"`
 }
 

@@ -53,7 +53,7 @@ type ReadParams struct {
 // ReadResult is the buffer.
 type ReadResult struct {
 	// Text is null to use the disk.
-	Text *string `json:"text,omitzero"`
+	Text *string `json:"text"`
 }
 
 // WriteParams ask the editor to write a file through its buffer.

@@ -65,8 +65,8 @@ type Limits struct {
 
 // CancelRequestParams name a request that is no longer wanted.
 type CancelRequestParams struct {
-	// ID is that request's: a string or a number.
-	ID jsontext.Value `json:"id"`
+	// ID is the id of that request.
+	ID jsontext.Value `json:"id" types:"string number"`
 }
 
 // ProvidersResult lists the providers, first-class ones first.
@@ -89,10 +89,9 @@ const (
 type Provider struct {
 	ID   string `json:"id"`
 	Name string `json:"name"`
-	// Tier is "first_class" or "secondary".
-	Tier string `json:"tier"`
-	// Scheme is the wire format: "anthropic", "openai_chat", "openai_responses" or "gemini".
-	Scheme  string         `json:"scheme"`
+	Tier string `json:"tier" enum:"first_class secondary"`
+	// Scheme is the wire format.
+	Scheme  string         `json:"scheme" enum:"anthropic openai_chat openai_responses gemini"`
 	Billing llm.Billing    `json:"billing"`
 	Status  ProviderStatus `json:"status"`
 	// Hint is the cure, if it is not ready.
@@ -149,7 +148,7 @@ type Price struct {
 	Date string `json:"date,omitzero"`
 }
 
-// A PriceTier prices the whole of a request with more input tokens than Above.
+// A PriceTier prices the whole of a request with more input tokens than `above`.
 type PriceTier struct {
 	Above int `json:"above"`
 	llm.Rates
@@ -185,8 +184,7 @@ type UsageRow struct {
 
 // A BudgetState is a cap and what is left of it.
 type BudgetState struct {
-	// Period is "day" or "month".
-	Period   string  `json:"period"`
+	Period   string  `json:"period" enum:"day month"`
 	LimitUSD float64 `json:"limitUsd"`
 	// SpentUSD includes what running calls have reserved.
 	SpentUSD     float64   `json:"spentUsd"`

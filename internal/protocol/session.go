@@ -63,14 +63,14 @@ const (
 // An Outcome is what came of a turn.
 type Outcome struct {
 	StopReason StopReason `json:"stopReason"`
-	// Text is that of the last call.
+	// Text is the text of the last call.
 	Text string `json:"text"`
 	// Output is the parsed and validated answer, when JSON was asked for and the stop reason is "stop".
 	Output jsontext.Value `json:"output,omitzero"`
 	Usage  llm.Usage      `json:"usage"`
 	// CostUSD is 0 on a subscription or a local model, and null if a price is unknown.
 	CostUSD *float64 `json:"costUsd"`
-	// Calls include those that failed and those that wrote a summary.
+	// Calls are all of the calls, including those that failed and those that wrote a summary.
 	Calls []Call `json:"calls"`
 }
 
@@ -109,7 +109,7 @@ type Context struct {
 type Spending struct {
 	// SessionCostUSD totals the calls that have a price, retries and summaries included.
 	SessionCostUSD float64 `json:"sessionCostUsd"`
-	// UnpricedCalls counts the others.
+	// UnpricedCalls counts the calls that have no price.
 	UnpricedCalls int `json:"unpricedCalls"`
 }
 
@@ -138,7 +138,7 @@ type ConfigureParams struct {
 // PreviewResult is the next call, unsent.
 type PreviewResult struct {
 	URL string `json:"url"`
-	// Headers have their secrets masked.
+	// Headers are shown with their secrets masked.
 	Headers map[string]string `json:"headers"`
 	// Body is the very text that would be sent.
 	Body                 string `json:"body"`
@@ -167,12 +167,12 @@ type GetResult struct {
 	SessionID string `json:"sessionId"`
 	Cwd       string `json:"cwd,omitzero"`
 	Settings
-	// Messages run from oldest to newest.
+	// Messages are in order from oldest to newest.
 	Messages []Message `json:"messages"`
 	// Turns are the ended turns of this page.
 	Turns   []Turn   `json:"turns"`
 	Running *Running `json:"running,omitzero"`
-	// Seq is that of the last notification which this result reflects.
+	// Seq is the number of the last notification which this result reflects.
 	Seq   int64     `json:"seq"`
 	Usage llm.Usage `json:"usage"`
 	// CostUSD is null if a call's price is unknown.
@@ -195,14 +195,14 @@ type Turn struct {
 // Running is a turn in progress.
 type Running struct {
 	TurnID string `json:"turnId"`
-	// Blocks are those of the call in flight, which are not yet among the messages.
+	// Blocks are the blocks of the call in flight, which are not yet among the messages.
 	Blocks []RunningBlock `json:"blocks"`
 }
 
 // A RunningBlock is a block as far as it has streamed.
 type RunningBlock struct {
 	BlockID string        `json:"blockId"`
-	Type    llm.BlockType `json:"type"`
+	Type    llm.BlockType `json:"type" enum:"text thinking tool_use"`
 	// Text is its deltas joined.
 	Text       string `json:"text"`
 	ToolCallID string `json:"toolCallId,omitzero"`
@@ -266,7 +266,7 @@ type RewindResult struct {
 	// TurnID is the first turn that was taken back.
 	TurnID   string   `json:"turnId"`
 	Restored []string `json:"restored"`
-	// Conflicts were changed by someone else, and are left as they are.
+	// Conflicts are the files that were changed by someone else, and are left as they are.
 	Conflicts []string `json:"conflicts"`
 }
 

@@ -67,7 +67,7 @@ type MCPServer struct {
 	Env map[string]string `json:"env,omitzero"`
 	// URL is a streamable HTTP endpoint.
 	URL string `json:"url,omitzero"`
-	// Headers go with each HTTP request. Their values are never stored or shown.
+	// Headers are sent with each HTTP request. Their values are never stored or shown.
 	Headers map[string]string `json:"headers,omitzero"`
 }
 
@@ -96,8 +96,8 @@ type Budget struct {
 // A ResponseFormat constrains the answer of one turn.
 type ResponseFormat struct {
 	Type llm.FormatType `json:"type"`
-	// Schema belongs to json_schema.
+	// Schema is for the type json_schema.
 	Schema Schema `json:"schema,omitzero"`
-	// Grammar is GBNF, and belongs to grammar.
+	// Grammar is GBNF, for the type grammar.
 	Grammar string `json:"grammar,omitzero"`
 }

@@ -72,6 +72,7 @@ func commands() map[string]command {
 		"ask":      {ask, []string{"mode", "session", "system"}, many},
 		"models":   {models, []string{"all", "refresh", "json"}, 1},
 		"doctor":   {run: doctor},
+		"schema":   {run: schema},
 		"login":    {run: login, maxArgs: 1},
 		"logout":   {run: logout, maxArgs: 1},
 		"usage":    {usage, []string{"since", "json"}, 0},

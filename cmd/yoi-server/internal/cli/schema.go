@@ -1,0 +1,13 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+
+	"yoi/internal/protocol"
+)
+
+func schema(context.Context, *options) error {
+	_, err := fmt.Print(protocol.JSONSchema)
+	return err
+}
