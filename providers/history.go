@@ -38,18 +38,23 @@ func (f *fitting) history(messages []llm.Message, tools bool) []llm.Message {
 		case llm.RoleTool: // taken with its call, or dropped if it has none
 		}
 	}
-	if len(h.out) == 0 || h.out[len(h.out)-1].Role == llm.RoleAssistant {
-		h.add(llm.RoleUser, []llm.Block{llm.Note("Continue.")})
-	}
+	h.cue()
 	return h.out
+}
+
+// cue gives the model something to answer where the history has nothing, as an imported one may.
+func (h *historyFit) cue() {
+	if len(h.out) == 0 || h.out[len(h.out)-1].Role == llm.RoleAssistant {
+		h.add(llm.RoleUser, []llm.Block{llm.Note("Go ahead.")})
+	}
 }
 
 func (h *historyFit) add(role llm.Role, content []llm.Block) {
 	if len(content) == 0 {
 		return
 	}
-	if len(h.out) == 0 && role != llm.RoleUser {
-		h.add(llm.RoleUser, []llm.Block{llm.Note("Begin.")})
+	if role == llm.RoleAssistant {
+		h.cue()
 	}
 	h.out = append(h.out, llm.Message{Role: role, Content: content})
 }
@@ -120,6 +125,11 @@ func surplusImages(messages []llm.Message) int {
 	total := 0
 	for i, size := range slices.Backward(sizes) {
 		if total += size; total > maxImageData || len(sizes)-i > llm.MaxImages {
+			// Several go at once where enough are left, since each change to the prefix spoils the cache.
+			const batch = 8
+			if rounded := (i/batch + 1) * batch; len(sizes)-rounded >= batch {
+				return rounded
+			}
 			return i + 1
 		}
 	}

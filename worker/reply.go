@@ -68,7 +68,8 @@ func Collect(ctx context.Context, call Call) (*Reply, error) {
 	return &c.Reply, cmp.Or(call.End(&c.Reply), err)
 }
 
-func (c *collector) read(ctx context.Context) error {
+func (c *collector) read(ctx context.Context) (err error) {
+	defer Recover(&err) // the call must still be ended and paid for
 	for event, err := range c.call.Events(ctx) {
 		if err != nil {
 			return err

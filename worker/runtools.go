@@ -4,8 +4,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"fmt"
-	"log/slog"
-	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -32,13 +30,13 @@ func (t *Turn) runTools(ctx context.Context, reply *Reply) ([]ToolResult, error)
 		if alone {
 			_ = group.Wait() // the last Wait returns the first error
 		}
-		group.Go(func() error {
+		group.Go(func() (err error) {
+			defer Recover(&err)
 			call := ToolCall{ID: use.ToolCallID, Name: use.Name, Input: use.Input}
 			call.Start = func() { t.Host.ToolStart(call) }
 			call.Output = func(delta string) { t.Host.ToolOutput(call, delta) }
 			results[i] = t.runTool(ctx, reply, tool, call)
-			err := t.Host.ToolEnd(call, results[i])
-			if err != nil {
+			if err = t.Host.ToolEnd(call, results[i]); err != nil {
 				stop()
 			}
 			return err
@@ -57,13 +55,7 @@ func (t *Turn) tool(name string) *Tool {
 	return nil
 }
 
-func (t *Turn) runTool(ctx context.Context, reply *Reply, tool *Tool, call ToolCall) (result ToolResult) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			slog.Error("panic", "tool", call.Name, "cause", cause, "stack", string(debug.Stack()))
-			result = TextResult(ToolError, fmt.Sprintf("The tool failed with an internal error: %v", cause))
-		}
-	}()
+func (t *Turn) runTool(ctx context.Context, reply *Reply, tool *Tool, call ToolCall) ToolResult {
 	written, broken := reply.badInput[call.ID]
 	switch {
 	case ctx.Err() != nil:
@@ -85,7 +77,16 @@ func (t *Turn) runTool(ctx context.Context, reply *Reply, tool *Tool, call ToolC
 			return TextResult(ToolError, "Not run: the input does not match the tool's schema: "+err.Error())
 		}
 	}
-	return tool.Run(ctx, call)
+	result, err := guarded(ctx, tool, call)
+	if err != nil {
+		return TextResult(ToolError, err.Error())
+	}
+	return result
+}
+
+func guarded(ctx context.Context, tool *Tool, call ToolCall) (_ ToolResult, err error) {
+	defer Recover(&err)
+	return tool.Run(ctx, call), nil
 }
 
 // maxRepeats is how often in a row the same calls may bring the same results.

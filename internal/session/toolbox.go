@@ -53,7 +53,7 @@ func (s *session) offer(ctx context.Context, box *toolbox, settings protocol.Set
 	}
 	for _, server := range settings.MCPServers {
 		if slices.Contains(slices.Collect(maps.Values(server.Env)), hidden) || slices.Contains(slices.Collect(maps.Values(server.Headers)), hidden) {
-			s.warnOnce("mcp "+server.Name, "mcp_unavailable",
+			s.warnOnce("mcp "+server.Name, "mcp_failed",
 				"the MCP server "+server.Name+" is left out, because its env and headers are not stored; give them again with session/configure")
 			continue
 		}

@@ -3,9 +3,6 @@ package session
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"log/slog"
-	"runtime/debug"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -115,12 +112,7 @@ func (t *turn) begin(ctx context.Context, p protocol.SendParams) (string, error)
 }
 
 func (t *turn) play(ctx context.Context, title string) (result worker.Result, err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			slog.Error("panic", "session", t.session.id, "cause", cause, "stack", string(debug.Stack()))
-			err = fmt.Errorf("internal error: %v", cause)
-		}
-	}()
+	defer worker.Recover(&err)
 	if t.currentSettings().Title == "" {
 		if _, err := t.change(t.setup, protocol.Settings{Title: title}, []string{"title"}); err != nil {
 			return result, err
@@ -160,20 +152,14 @@ func (t *turn) end(result worker.Result, err error) (protocol.Outcome, error) {
 		fail()
 	}
 	var records []history.Record
-	var open []protocol.RunningBlock
 	t.update(func() {
-		if open, t.live.closed = t.live.running().Blocks, true; t.log != nil {
+		if t.live.closed = true; t.log != nil {
 			records = t.log.Unanswered()
 		}
 		for _, steer := range t.live.steers {
 			end.Unsent = append(end.Unsent, protocol.ContentOf(steer))
 		}
 	})
-	for _, b := range open {
-		if !b.Done {
-			t.emit(&protocol.BlockAbort{BlockID: b.BlockID, Reason: llm.FinishError})
-		}
-	}
 	records = append(records, history.Record{Turn: t.id, End: &history.End{StopReason: end.StopReason, Error: end.Error, CostUSD: end.CostUSD}})
 	if storeErr := t.commit(end, records...); storeErr != nil {
 		err = cmp.Or(err, storeErr)

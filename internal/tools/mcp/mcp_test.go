@@ -12,7 +12,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -270,25 +269,5 @@ func TestValidate(t *testing.T) {
 		if err := server.Validate(); err == nil || !strings.HasPrefix(err.Error(), key+":") {
 			t.Error(key, err)
 		}
-	}
-}
-
-func TestReferenceServers(t *testing.T) {
-	bin := os.Getenv("YOI_TEST_MCP_BIN")
-	if bin == "" {
-		t.Skip("YOI_TEST_MCP_BIN does not name the folder that holds mcp-server-everything and mcp-server-filesystem")
-	}
-	pool, host := newPool(t)
-	list := pool.Tools(t.Context(), []Server{{Name: "s", Command: filepath.Join(bin, "mcp-server-everything")}})
-	expect(t, list, "echo", `{"message":"hello"}`, worker.ToolOK, "hello")
-	if content := toolstest.Run(t.Context(), list, "mcp__s__get-tiny-image", `{}`, nil).Content; len(content) != 2 || content[1].Type != llm.BlockImage {
-		t.Error(content)
-	}
-	list = pool.Tools(t.Context(), []Server{{Name: "s", Command: filepath.Join(bin, "mcp-server-filesystem"), Args: []string{pool.cwd}}})
-	os.WriteFile(filepath.Join(pool.cwd, "a"), []byte("hello"), 0o600)
-	expect(t, list, "read_text_file", `{"path":"a"}`, worker.ToolOK, "hello")
-	expect(t, list, "read_text_file", `{"path":"b"}`, worker.ToolError, "ENOENT")
-	if len(host.Warnings()) != 0 {
-		t.Error(host.Warnings())
 	}
 }

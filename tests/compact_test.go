@@ -1,0 +1,114 @@
+package tests
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"yoi/tests/fake"
+)
+
+func isSummaryCall(r fake.Request) bool { return strings.HasPrefix(r.LastUserText(), "<conversation>") }
+
+// narrow gives the default model a window, which the fake enforces, and answers summary calls.
+func (w *world) narrow(window int, respond func(fake.Request) fake.Reply) {
+	w.models(fmt.Sprintf("[[model]]\nprovider = \"t-anthropic\"\nid = \"narrow\"\ncontext_window = %d\n", window))
+	w.configure(`model = "t-anthropic/narrow"`)
+	w.fake.Configure(func(o *fake.Options) { o.Window = window })
+	w.respond(func(r fake.Request) fake.Reply {
+		if isSummaryCall(r) {
+			return fake.Reply{Text: "What went before. ", Repeat: 40, Whole: true}
+		}
+		return respond(r)
+	})
+}
+
+func TestFiveHundredTurnsFitASmallWindow(t *testing.T) {
+	w := newWorld(t)
+	w.narrow(8192, func(fake.Request) fake.Reply {
+		return fake.Reply{Thinking: "Hm.", Text: "A plain answer. ", Repeat: 12, Whole: true}
+	})
+	s := w.open(obj{"cwd": "."})
+	for i := range 500 {
+		content := []obj{textPart(fmt.Sprint(i, strings.Repeat([]string{"some words ", "日本語の文章です。"}[i%2], 5+i%30)))}
+		if i%40 == 0 {
+			content = append(content, imagePart(pngData(4)))
+		}
+		s.send(content)
+	}
+	var before []string
+	for _, r := range w.fake.Requests() {
+		if r.InputTokens+r.MaxTokens > 8192+50 {
+			t.Fatalf("request %d has %d tokens and asks for %d", r.N, r.InputTokens, r.MaxTokens)
+		}
+		if isSummaryCall(r) {
+			before = nil
+			continue
+		}
+		now := prefixOf(r)
+		equal(t, strings.Join(now[:len(before)], ""), strings.Join(before, ""))
+		before = now
+	}
+	compactions := len(s.seen("session/compacted").Array())
+	equal(t, compactions > 10 && compactions < 60, true)
+	has(t, s.get(), "messages.#", "1000")
+	has(t, s.seen("call/retry"), "#", "0")
+}
+
+func TestALongTurnIsCompactedFromInside(t *testing.T) {
+	w := newWorld(t)
+	steps := 0
+	w.narrow(4096, func(fake.Request) fake.Reply {
+		if steps++; steps > 12 {
+			return say("Done")
+		}
+		return use("lookup", fmt.Sprintf(`{"q":"%d"}`, steps))
+	})
+	s := w.open(obj{"cwd": ".", "tools": lookup})
+	s.answerTools(strings.Repeat("a long result ", 2000))
+	s.send("Find the needle")
+	equal(t, len(s.seen("session/compacted").Array()) >= 3, true)
+	contains(t, w.last().Body, "Find the needle", "more bytes are left out")
+	has(t, s.seen("tool/call"), "#", "12")
+	contains(t, s.warnings(), "output_cut")
+}
+
+func TestAnOverflowIsMendedByCompaction(t *testing.T) {
+	eachFormat(t, func(t *testing.T, w *world, model string) {
+		w.script(say("One"), say("Two"), refuse(fake.Overflow), refuse(fake.Overflow), say("The summary"), say("Three"))
+		s := w.open(obj{"model": model})
+		s.send("Old question")
+		s.send("Newer question")
+		has(t, s.send("Last question"), "text", `"Three"`, "calls.#.summary", "[true,true]")
+		has(t, s.seen("call/retry"), "#.reason", `["context_overflow"]`)
+		contains(t, w.last().Body, "The summary", "Last question")
+		lacks(t, w.last().Body, "Old question")
+	})
+}
+
+func TestCompactionThatDoesNotHelpStopsAndChangesNothing(t *testing.T) {
+	w := newWorld(t)
+	s := w.open()
+	s.send("Old question")
+	w.respond(func(fake.Request) fake.Reply { return refuse(fake.Overflow) })
+	s.failSend("context_overflow", "New question")
+	equal(t, len(w.fake.Requests()), 1+1+3)
+	w.script(say(" "))
+	s.fail("invalid_output", "session/compact", about())
+	w.respond(nil)
+	s.send("Again")
+	contains(t, w.last().Body, "Old question", "New question")
+	has(t, s.seen("session/compacted"), "#", "0")
+}
+
+func TestAMessageLargerThanTheWindowDoesNotEndTheSession(t *testing.T) {
+	w := newWorld(t)
+	w.mayReject = true
+	w.narrow(4096, func(fake.Request) fake.Reply { return say("Fine") })
+	s := w.open()
+	contains(t, s.failSend("context_overflow", strings.Repeat("far too long ", 100_000)).Raw, "larger window")
+	result := s.send("Something short")
+	equal(t, len(result.Get("calls").Array()) <= 17, true)
+	contains(t, s.warnings(), "summary_incomplete")
+	has(t, result, "calls.#(finishReason==\"error\")#", "[]")
+}

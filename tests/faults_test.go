@@ -1,0 +1,210 @@
+package tests
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/tidwall/gjson"
+
+	"yoi/tests/fake"
+)
+
+func pick[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choices))] }
+
+func TestKillsAtRandomMomentsLoseNothing(t *testing.T) {
+	w := newWorld(t)
+	random := rand.New(rand.NewPCG(1, 2))
+	w.respond(func(r fake.Request) fake.Reply {
+		if r.Messages[len(r.Messages)-1].Role == "tool" && r.N%2 == 0 {
+			return say(fmt.Sprint("Answer ", r.N, " ends here"))
+		}
+		reply := use("lookup", `{}`, "shell", fmt.Sprintf(`{"command":"echo %d >> ran"}`, r.N))
+		reply.Thinking, reply.Text = "Think it over", fmt.Sprint("Step ", r.N, " goes on")
+		return reply
+	})
+	called := map[string]bool{}
+	for round := range rounds(25, 1000) {
+		session := obj{"sessionId": fmt.Sprint(round / 10)}
+		s := w.start()
+		s.answerTools("found")
+		if round%10 == 0 {
+			s.call("session/create", about(session, obj{"cwd": ".", "permissionMode": "full", "tools": lookup}))
+		}
+		s.post("session/configure", about(session, obj{"model": "t-" + pick(random, formats...) + "/m"}))
+		id, count := s.post("session/send", about(session, obj{"content": fmt.Sprint("Round ", round)})), random.IntN(50)
+		s.expect("enough messages", func() bool { return len(s.messages) >= count || s.replies[fmt.Sprint(id)].Exists() })
+		s.kill()
+
+		reader := w.start()
+		stored := reader.call("session/get", about(session, obj{"limit": 100000}))
+		reader.finish()
+		checkKept(t, s.all(), stored)
+		for _, call := range s.seen("tool/call").Get("#.toolCallId").Array() {
+			equal(t, called[call.Str], false)
+			called[call.Str] = true
+		}
+		if round%10 == 9 {
+			s = w.start()
+			s.answerTools("found")
+			has(t, s.call("session/send", about(session, obj{"content": "Finish"})), "stopReason", `"stop"`)
+			s.finish()
+		}
+	}
+	for _, n := range strings.Fields(w.read("project/ran")) {
+		equal(t, called[n], false)
+		called[n] = true
+	}
+	equal(t, w.sql("PRAGMA integrity_check"), "ok")
+}
+
+// checkKept looks in a stored session for all that a client was told was done.
+func checkKept(t *testing.T, told []gjson.Result, stored gjson.Result) {
+	t.Helper()
+	text := ""
+	for _, m := range told {
+		p := m.Get("params")
+		switch m.Get("method").Str {
+		case "turn/start":
+			contains(t, stored.Get("messages").Raw, p.Get("content.0").Raw)
+			contains(t, stored.Get("turns").Raw, p.Get("turnId").Raw)
+		case "block/delta":
+			if p.Get("type").Str == "text" {
+				text += p.Get("delta").Str
+			}
+		case "call/end":
+			contains(t, stored.Get("messages").Raw, text)
+			text = ""
+		case "tool/end":
+			contains(t, stored.Get("messages").Raw, `"toolCallId":`+p.Get("toolCallId").Raw+`,"content":`+p.Get("content").Raw)
+		}
+	}
+}
+
+// The monitor holds each block and tool call to being closed exactly once.
+func TestSpoiltRecordingsNeverPassForWhole(t *testing.T) {
+	cases, _ := filepath.Glob("../../shared/recordings/*/*/response.sse")
+	if _, err := os.Stat("../../shared"); err != nil {
+		t.Skip("the recordings are in ../shared, which is absent")
+	}
+	equal(t, len(cases) > 100, true)
+	w := newWorld(t)
+	var serve atomic.Pointer[http.HandlerFunc]
+	provider := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) { (*serve.Load())(out, r) }))
+	t.Cleanup(provider.Close)
+	entries := ""
+	for _, format := range formats {
+		entries += fmt.Sprintf("[[provider]]\nid = \"r-%s\"\nscheme = %[1]q\nbase_url = %q\ndiscovery = \"none\"\n", format, provider.URL)
+	}
+	w.providers(entries)
+	w.configure("[retry]\nattempts = 1\n")
+	s := w.start()
+	random := rand.New(rand.NewPCG(3, 4))
+	for _, path := range cases {
+		body, err := os.ReadFile(path)
+		must(t, err)
+		description, err := os.ReadFile(filepath.Join(filepath.Dir(path), "case.json"))
+		must(t, err)
+		for range rounds(1, 20) {
+			at, fault := random.IntN(len(body)), pick(random, "cut", "drop", "garble", "stall")
+			sent := make(chan struct{})
+			serve.Store(new(spoil(body, at, fault, sent)))
+			session := s.call("session/create", obj{"model": "r-" + gjson.GetBytes(description, "scheme").Str + "/m", "maxSteps": 1, "ephemeral": true}).Value().(obj)
+			delete(session, "model")
+			delete(session, "billing")
+			id := s.post("session/send", about(session, obj{"content": "Go"}))
+			if <-sent; fault == "stall" {
+				s.call("session/cancel", session)
+			}
+			result := s.reply(id).Get("result")
+			if stop := result.Get("stopReason").Str; stop != "" && stop != "cancelled" && fault != "garble" {
+				equal(t, result.Get("text").Str, gjson.GetBytes(description, "expect.text").Str)
+			}
+			s.call("session/close", session)
+			s.call("models/list", obj{"provider": "r-gemini", "refresh": true})
+		}
+	}
+}
+
+func spoil(body []byte, at int, fault string, sent chan struct{}) http.HandlerFunc {
+	return func(out http.ResponseWriter, r *http.Request) {
+		out.Header().Set("Content-Type", "text/event-stream")
+		out.Write(body[:at])
+		out.(http.Flusher).Flush()
+		close(sent)
+		switch fault {
+		case "drop":
+			panic(http.ErrAbortHandler)
+		case "garble":
+			out.Write(append([]byte{body[at] ^ 0x21}, body[at+1:]...))
+		case "stall":
+			<-r.Context().Done()
+		}
+	}
+}
+
+func TestRandomRequestsAreAllAnswered(t *testing.T) {
+	t.Parallel()
+	for seed := range rounds(3, 100) {
+		t.Run(fmt.Sprint(seed), func(t *testing.T) {
+			w := newWorld(t)
+			w.respond(func(r fake.Request) fake.Reply {
+				return []fake.Reply{thinkAndUse(""), say("Some words"), {Text: "Cut short", Fault: fake.Cut, After: 1}, use(write("a", "x")...), say("More")}[r.N%5]
+			})
+			s := w.start()
+			for method, answer := range map[string]obj{"tool/call": {"content": "found"}, "tool/approve": {"decision": "allow"}} {
+				s.on(method, func(gjson.Result) any { return answer })
+			}
+			s.call("initialize", obj{"capabilities": obj{"approvals": true}})
+			random := rand.New(rand.NewPCG(uint64(seed), 5))
+			var ids []int
+			for range 250 {
+				ids = append(ids, s.post(randomRequest(random, len(ids))))
+				switch random.IntN(8) {
+				case 0:
+					s.reply(pick(random, ids...))
+				case 1: // an answer to a request that was answered already, or never made
+					s.writeJSON(obj{"jsonrpc": "2.0", "id": random.IntN(20), "result": obj{"decision": "deny"}})
+				}
+			}
+			for _, id := range ids {
+				lacks(t, s.reply(id).Get("error").Raw, "-32603", `"storage"`, `"rejected"`)
+			}
+			s.finish()
+			s = w.start()
+			for _, stored := range s.call("session/list", nil).Get("sessions.#.sessionId").Array() {
+				w.script(say("Fine"))
+				s.call("session/send", obj{"sessionId": stored.Str, "content": "Still there?"})
+			}
+		})
+	}
+}
+
+func randomRequest(r *rand.Rand, sent int) (string, obj) {
+	name := func() string { return pick(r, "a", "b", "c") }
+	session := obj{"sessionId": name()}
+	send := about(session, obj{"content": "Hello"})
+	requests := []struct {
+		method string
+		params obj
+	}{
+		{"session/create", about(session, obj{"tools": lookup, "cwd": ".", "ephemeral": r.IntN(4) == 0})},
+		{"session/create", session},
+		{"session/send", send}, {"session/send", send}, {"session/send", send}, {"session/send", send}, {"session/steer", send}, {"session/preview", send},
+		{"session/configure", about(session, obj{"model": "t-" + pick(r, formats...) + "/m", "system": name()})},
+		{"session/configure", about(session, obj{"title": name(), "now": true})},
+		{"session/fork", about(session, obj{"newSessionId": name()})},
+		{"session/rewind", about(session, obj{"files": true})},
+		{"session/get", about(session, obj{"wait": r.IntN(2) == 0})},
+		{"session/cancel", session}, {"session/compact", session}, {"session/close", session}, {"session/delete", session},
+		{"session/list", obj{"query": "hello"}}, {"usage/get", nil}, {"$/cancelRequest", obj{"id": sent - r.IntN(5)}},
+	}
+	request := pick(r, requests...)
+	return request.method, request.params
+}

@@ -1,0 +1,54 @@
+// Package tests drives the real binary over pipes, against a fake provider and real programs.
+package tests
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"testing"
+
+	_ "yoi/rpc" // so that a change to the server voids cached results
+)
+
+// binary is the server. It has the race detector if the tests do.
+var binary string
+
+func TestMain(m *testing.M) {
+	dir, err := os.MkdirTemp("", "yoi-tests-")
+	if err != nil {
+		panic(err)
+	}
+	binary = filepath.Join(dir, "yoi-server")
+	build := exec.Command("go", "build", fmt.Sprint("-race=", raceEnabled()), "-o", binary, "../cmd/yoi-server")
+	build.Stderr = os.Stderr
+	status := 1
+	if build.Run() == nil {
+		status = m.Run()
+	}
+	os.RemoveAll(dir)
+	os.Exit(status)
+}
+
+func raceEnabled() bool {
+	info, _ := debug.ReadBuildInfo()
+	return slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+}
+
+// rounds returns the quick count, or with YOI_TEST_LONG=1 the long one.
+func rounds(quick, long int) int {
+	if os.Getenv("YOI_TEST_LONG") != "" {
+		return long
+	}
+	return quick
+}
+
+func installed(t testing.TB, variable string) string {
+	t.Helper()
+	if os.Getenv(variable) == "" {
+		t.Skipf("%s is not set; scripts/test installs the program and sets it", variable)
+	}
+	return os.Getenv(variable)
+}

@@ -1,0 +1,163 @@
+package tests
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/tidwall/gjson"
+)
+
+func write(path, content string) []string {
+	return []string{"write", fmt.Sprintf(`{"path":%q,"content":%q}`, path, content)}
+}
+
+func edit(path, from, to string) []string {
+	return []string{"edit", fmt.Sprintf(`{"path":%q,"old_text":%q,"new_text":%q}`, path, from, to)}
+}
+
+// editor starts a server for a client with the capabilities, and creates a session in the project.
+func (w *world) editor(capabilities, settings obj) *server {
+	s := w.start()
+	s.call("initialize", obj{"capabilities": capabilities})
+	s.call("session/create", about(obj{"cwd": "."}, settings))
+	return s
+}
+
+func TestWithoutACwdTheRequestHoldsOnlyWhatTheClientGave(t *testing.T) {
+	w := newWorld(t)
+	w.write("project/AGENTS.md", "Use tabs.")
+	s := w.open()
+	s.send("Hello")
+	has(t, gjson.Parse(w.last().Body), "system", "", "tools", "", "messages.0.content.#", "1")
+	s.call("session/create", obj{"sessionId": "folder", "cwd": "."})
+	s.call("session/send", obj{"sessionId": "folder", "content": "Hello"})
+	equal(t, w.last().Tools, []string{"read", "write", "edit", "glob", "grep", "shell"})
+	equal(t, len(w.last().Body) < 5000, true)
+}
+
+func TestAnApprovalForTheSessionCoversThatCommandAlone(t *testing.T) {
+	w := newWorld(t)
+	w.configure("[permissions]\nallow_commands = [\"ls\"]\n")
+	for _, command := range []string{"echo a", "echo a", "echo a b", "ls", "ls && touch x", "ls > x", "ls $(touch x)"} {
+		w.script(use("shell", fmt.Sprintf(`{"command":%q}`, command)))
+	}
+	s := w.editor(obj{"approvals": true}, nil)
+	s.on("tool/approve", func(p gjson.Result) any {
+		if p.Get("input.command").Str == "echo a" {
+			return obj{"decision": "allow_session"}
+		}
+		return obj{"decision": "deny", "message": "Not today"}
+	})
+	s.send("Go")
+	has(t, s.seen("tool/approve"), "#.input.command", `["echo a","echo a b","ls && touch x","ls > x","ls $(touch x)"]`)
+	contains(t, w.last().Body, "Not today")
+	equal(t, w.exists("project/x"), false)
+}
+
+func TestAModeSetNowHoldsInsideTheTurn(t *testing.T) {
+	w := newWorld(t)
+	w.script(use(write("a", "1")...), use(write("b", "2")...))
+	s := w.editor(obj{"approvals": true}, nil)
+	id := s.begin("Go")
+	ask := s.await("tool/approve")
+	s.set(obj{"permissionMode": "read_only", "now": true})
+	s.answer(ask, obj{"decision": "yes please"})
+	s.result(id)
+	has(t, s.seen("tool/end"), "#.status", `["denied","denied"]`)
+	has(t, s.seen("tool/approve"), "#", "1")
+}
+
+func TestToolsSeeAndWriteTheEditorsBuffers(t *testing.T) {
+	w := newWorld(t)
+	w.write("project/a.txt", "saved")
+	w.script(use("read", `{"path":"a.txt"}`), use(edit("a.txt", "unsaved", "edited")...))
+	s := w.editor(obj{"fs": true}, obj{"permissionMode": "workspace"})
+	s.on("fs/read", func(gjson.Result) any { return obj{"text": "unsaved text"} })
+	s.on("fs/write", func(gjson.Result) any { return obj{"written": true} })
+	s.send([]obj{{"type": "file", "path": "a.txt"}})
+	contains(t, w.request(1).Body, "unsaved text")
+	has(t, s.seen("fs/write"), "#.[path,text]", fmt.Sprintf(`[[%q,"edited text"]]`, w.path("project/a.txt")))
+	equal(t, w.read("project/a.txt"), "saved")
+}
+
+func TestWritesKeepTheModelsOrder(t *testing.T) {
+	w := newWorld(t)
+	w.write("project/a.txt", "one\r\ntwo\r\n")
+	calls := append(append(edit("a.txt", "one\ntwo", "uno\ntwo"), edit("a.txt", "uno", "eins")...), "read", `{"path":"a.txt"}`)
+	w.script(use(calls...))
+	w.editor(nil, obj{"permissionMode": "workspace"}).send("Go")
+	equal(t, w.read("project/a.txt"), "eins\r\ntwo\r\n")
+	contains(t, w.last().Blocks("tool_result")[2].Text, "eins")
+}
+
+func TestRewindRestoresOnlyWhatNobodyElseChanged(t *testing.T) {
+	w := newWorld(t)
+	for _, name := range []string{"ours", "shared", "earlier", "untouched"} {
+		w.write("project/"+name, "caf\xe9 old")
+	}
+	w.script(use(edit("earlier", "old", "kept")...), say("One"),
+		use(edit("ours", "old", "new")...), use(edit("shared", "old", "new")...), use(write("made", "x")...), say("Two"),
+		use(edit("ours", "new", "newer")...), say("Three"))
+	s := w.editor(nil, obj{"permissionMode": "workspace"})
+	s.send("First")
+	second := s.send("Second").Get("turnId").Str
+	s.send("Third")
+	w.write("project/shared", "the user's work")
+	w.write("project/untouched", "more of it")
+	s = s.restart()
+	s.call("session/rewind", about())
+	equal(t, w.read("project/ours"), "caf\xe9 newer")
+	result := s.call("session/rewind", about(obj{"turnId": second, "files": true}))
+	has(t, result, "restored.#", "2", "conflicts", fmt.Sprintf("[%q]", w.path("project/shared")))
+	got := []any{w.read("project/ours"), w.read("project/shared"), w.read("project/earlier"), w.read("project/untouched"), w.exists("project/made")}
+	equal(t, got, []any{"caf\xe9 old", "the user's work", "caf\xe9 kept", "more of it", false})
+}
+
+func TestNoCommandOutlivesItsTurnOrItsServer(t *testing.T) {
+	t.Parallel()
+	for name, end := range map[string]func(*server){
+		"cancel":      func(s *server) { s.call("session/cancel", about()) },
+		"SIGTERM":     func(s *server) { s.cmd.Process.Signal(syscall.SIGTERM) },
+		"SIGKILL":     (*server).kill,
+		"dead editor": func(s *server) { s.stdin.Close(); s.stdout.Close() },
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			// The pipe ends when the last process that holds it does.
+			must(t, syscall.Mkfifo(w.path("project/pipe"), 0o600))
+			w.script(use("shell", `{"command":"exec 3>pipe; sh -c 'sleep 600; true' & sleep 600"}`))
+			s := w.editor(nil, obj{"permissionMode": "full"})
+			s.begin("Go")
+			pipe, err := os.Open(w.path("project/pipe"))
+			must(t, err)
+			defer pipe.Close()
+			end(s)
+			deadline, _ := w.ctx().Deadline()
+			must(t, pipe.SetDeadline(deadline))
+			_, err = io.ReadAll(pipe)
+			must(t, err)
+		})
+	}
+}
+
+func TestACommandCannotReadTheServersInput(t *testing.T) {
+	w := newWorld(t)
+	w.script(use("shell", `{"command":"sleep 600 & cat; echo ok"}`))
+	s := w.editor(nil, obj{"permissionMode": "full"})
+	s.send("Go")
+	equal(t, strings.HasPrefix(w.last().Blocks("tool_result")[0].Text, "ok"), true)
+}
+
+func TestAnMCPServerThatDiesCostsAWarning(t *testing.T) {
+	w := newWorld(t)
+	s := w.open(obj{"mcpServers": []obj{{"name": "dies", "command": "false", "env": obj{"TOKEN": "x"}}}})
+	s.send("Hello")
+	equal(t, s.warnings(), `["mcp_failed"]`)
+	s = s.restart()
+	s.send("Hello")
+	contains(t, s.seen("session/warning").Raw, "give them again")
+}
