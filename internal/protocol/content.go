@@ -66,6 +66,8 @@ type Part struct {
 	Name string `json:"name,omitzero"`
 	// Input is what a tool use passes to its tool.
 	Input Object `json:"input,omitzero"`
+	// Title says in one line what a tool use does. It is set by session/get.
+	Title string `json:"title,omitzero"`
 	// Content is a tool result's text and images.
 	Content Content `json:"content,omitzero"`
 	// IsError marks a tool result that is a failure.

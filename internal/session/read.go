@@ -42,6 +42,7 @@ func (m *Manager) Get(ctx context.Context, p protocol.GetParams) (protocol.GetRe
 	if result.Messages, result.Turns = page.Messages, page.Turns; page.Next > 0 {
 		result.NextCursor = strconv.Itoa(page.Next)
 	}
+	titleTools(result.Messages)
 	measure := log.Measure()
 	if result.Context = measure.Context; measure.Model == "" {
 		messages, _ := log.Context()
@@ -55,6 +56,17 @@ func (m *Manager) Get(ctx context.Context, p protocol.GetParams) (protocol.GetRe
 		}
 	}
 	return result, nil
+}
+
+// titleTools gives each tool use the title that its tool/start had.
+func titleTools(messages []protocol.Message) {
+	for _, message := range messages {
+		for i, part := range message.Content {
+			if part.Type == protocol.PartToolUse {
+				message.Content[i].Title = ToolTitle(part.Name, part.Input)
+			}
+		}
+	}
 }
 
 // GetAll returns a session with all its pages.

@@ -1098,6 +1098,8 @@ export interface ToolUsePart {
   name: string;
   /** What a tool use passes to its tool. */
   input: Record<string, unknown>;
+  /** Says in one line what a tool use does. It is set by session/get. */
+  title?: string;
 }
 
 export interface ToolUsePartInput {
@@ -1108,6 +1110,8 @@ export interface ToolUsePartInput {
   name: string;
   /** What a tool use passes to its tool. */
   input?: Record<string, unknown>;
+  /** Says in one line what a tool use does. It is set by session/get. */
+  title?: string;
 }
 
 /** All that followed one user message. */

@@ -23,7 +23,7 @@ var variants = []variant{
 	{protocol.PartImage, "ImagePart", "data", "mediaType", ""},
 	{protocol.PartFile, "FilePart", "path", "text", "startLine endLine"},
 	{protocol.PartThinking, "ThinkingPart", "text", "", ""},
-	{protocol.PartToolUse, "ToolUsePart", "toolCallId name", "input", ""},
+	{protocol.PartToolUse, "ToolUsePart", "toolCallId name", "input", "title"},
 	{protocol.PartToolResult, "ToolResultPart", "toolCallId", "content isError", "diff"},
 }
 
