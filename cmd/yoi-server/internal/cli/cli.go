@@ -69,6 +69,7 @@ func commands() map[string]command {
 	const many = 1 << 30
 	return map[string]command{
 		"":         {run: serve},
+		"acp":      {run: serveACP},
 		"ask":      {ask, []string{"mode", "session", "system"}, many},
 		"models":   {models, []string{"all", "refresh", "json"}, 1},
 		"doctor":   {run: doctor},

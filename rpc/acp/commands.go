@@ -1,0 +1,104 @@
+package acp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"yoi/internal/protocol"
+	"yoi/internal/strictjson"
+)
+
+// registerDelay is how long Zed may need after a reply before it takes a session's updates.
+const registerDelay = 200 * time.Millisecond
+
+// An action carries out a command, and returns the Markdown that answers it.
+type action func(*server, context.Context, *view) (string, error)
+
+type command struct {
+	name, description string
+	run               action
+}
+
+func commands() []command {
+	return []command{
+		{"compact", "Summarise the session to make room", (*server).compact},
+		{"undo", "Take back the last turn and its edits", (*server).undo},
+		{"usage", "Show cost, context, budgets and quotas", (*server).usage},
+	}
+}
+
+// offerCommands tells of the commands now, and again for an editor that has not yet been heard from.
+func (v *view) offerCommands() {
+	offer := &sdk.SessionAvailableCommandsUpdate{}
+	for _, c := range commands() {
+		offer.AvailableCommands = append(offer.AvailableCommands, sdk.AvailableCommand{Name: c.name, Description: c.description})
+	}
+	v.send(sdk.SessionUpdate{AvailableCommandsUpdate: offer})
+	time.AfterFunc(registerDelay, func() {
+		if !v.prompted.Load() {
+			v.send(sdk.SessionUpdate{AvailableCommandsUpdate: offer})
+		}
+	})
+}
+
+// commandOf returns nil unless the first part is a command and nothing more.
+func commandOf(content protocol.Content) action {
+	for _, c := range commands() {
+		if len(content) > 0 && content[0].Type == protocol.PartText && strings.EqualFold(strings.TrimSpace(*content[0].Text), "/"+c.name) {
+			return c.run
+		}
+	}
+	return nil
+}
+
+func (s *server) compact(ctx context.Context, v *view) (string, error) {
+	result, err := s.sessions.Compact(ctx, named(v.id))
+	if !result.Compacted {
+		return "Nothing was summarised.", err
+	}
+	return fmt.Sprintf("The context now has %d tokens.", result.Context.UsedTokens), err
+}
+
+func (s *server) undo(ctx context.Context, v *view) (string, error) {
+	result, err := s.sessions.Rewind(ctx, protocol.RewindParams{SessionParams: named(v.id), Files: true})
+	if _, noTurn := errors.AsType[*strictjson.Mistake](err); noTurn {
+		return "There is no turn to undo.", nil
+	}
+	lines := []string{"The last turn is undone. The effects of its commands stay.\n"}
+	for _, path := range result.Restored {
+		lines = append(lines, "- Restored `"+path+"`")
+	}
+	for _, path := range result.Conflicts {
+		lines = append(lines, "- Left `"+path+"`, which has changed since")
+	}
+	return strings.Join(lines, "\n"), err
+}
+
+func (s *server) usage(ctx context.Context, v *view) (string, error) {
+	state, stateErr := s.state(ctx, v.id)
+	all, err := s.sessions.Usage(ctx, protocol.UsageParams{})
+	cost := fmt.Sprintf("- Cost: $%.4f", state.SessionCostUSD)
+	if state.UnpricedCalls > 0 {
+		cost += fmt.Sprintf(", and %d calls at an unknown price", state.UnpricedCalls)
+	}
+	window := fmt.Sprintf("- Context: %d tokens", state.Context.UsedTokens)
+	if state.Context.WindowTokens > 0 {
+		window += fmt.Sprintf(" of %d", state.Context.WindowTokens)
+	}
+	tokens := fmt.Sprintf("- Tokens: %d in (%d cached), %d out", state.Usage.InputTokens, state.Usage.CacheReadTokens, state.Usage.OutputTokens)
+	lines := []string{"- Model: " + state.Model, cost, tokens, window}
+	for _, b := range all.Budgets {
+		lines = append(lines, fmt.Sprintf("- Budget for the %s: $%.2f of $%.2f spent", b.Period, b.SpentUSD, b.LimitUSD))
+	}
+	for _, q := range all.Quotas {
+		for _, w := range q.Windows {
+			lines = append(lines, fmt.Sprintf("- Quota of %s, %s: %.0f%% used", q.Provider, w.Label(), w.UsedPercent))
+		}
+	}
+	return strings.Join(lines, "\n"), errors.Join(stateErr, err)
+}

@@ -1,0 +1,103 @@
+package acp
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"unicode/utf8"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"yoi/internal/jsonrpc"
+	"yoi/internal/protocol"
+	"yoi/internal/tools/files"
+)
+
+// maxBufferBytes is the largest file that an editor is asked for.
+const maxBufferBytes = 8 << 20
+
+// editor is the session.Client at the other end of the connection.
+type editor struct{ *server }
+
+func (e editor) Notify(n protocol.Notification) { e.view(n.Head().SessionID).follow(n) }
+
+func (editor) Capabilities() protocol.Capabilities {
+	return protocol.Capabilities{Approvals: true, FS: true}
+}
+
+func (editor) CallTool(context.Context, protocol.ToolCallParams) (protocol.ToolCallResult, error) {
+	return protocol.ToolCallResult{}, errors.New("this tool belongs to the program that began the session, and the editor cannot run it")
+}
+
+func (e editor) Approve(ctx context.Context, p protocol.ApproveParams) (protocol.ApproveResult, error) {
+	call := sdk.ToolCallUpdate{
+		ToolCallId: sdk.ToolCallId(p.ToolCallID), Title: sdk.PatchSet(p.Title), Kind: sdk.PatchSet(kindOf(p.Name)),
+		RawInput: sdk.PatchSet(json.RawMessage(p.Input)), Content: sdk.PatchSet(resultOf(nil, p.Diff)),
+	}
+	answer, err := ask[sdk.RequestPermissionResponse](ctx, e.conn, "session/request_permission", sdk.RequestPermissionRequest{
+		SessionId: sdk.SessionId(p.SessionID), ToolCall: call, Options: []sdk.PermissionOption{
+			{OptionId: sdk.PermissionOptionId(protocol.Allow), Name: "Allow", Kind: sdk.PermissionOptionKindAllowOnce},
+			{OptionId: sdk.PermissionOptionId(protocol.AllowSession), Name: "Allow for this session", Kind: sdk.PermissionOptionKindAllowAlways},
+			{OptionId: sdk.PermissionOptionId(protocol.Deny), Name: "Deny", Kind: sdk.PermissionOptionKindRejectOnce},
+		},
+	})
+	if selected := answer.Outcome.Selected; selected != nil {
+		return protocol.ApproveResult{Decision: protocol.Decision(selected.OptionId)}, err
+	}
+	return protocol.ApproveResult{Decision: protocol.Deny}, err
+}
+
+// ReadFile asks for text files only. ACP has no answer that means "use the disk", and editors would garble the rest.
+func (e editor) ReadFile(ctx context.Context, p protocol.ReadParams) (protocol.ReadResult, error) {
+	if !e.fs.Load().ReadTextFile || !e.inProject(p.SessionID, p.Path) {
+		return protocol.ReadResult{}, nil
+	}
+	data, err := files.At(files.RealOrSame(p.Path)).Head(maxBufferBytes + 1)
+	absent := errors.Is(err, fs.ErrNotExist)
+	if !absent && (err != nil || len(data) > maxBufferBytes || !utf8.Valid(data)) {
+		return protocol.ReadResult{}, nil
+	}
+	answer, err := ask[sdk.ReadTextFileResponse](ctx, e.conn, "fs/read_text_file", sdk.ReadTextFileRequest{SessionId: sdk.SessionId(p.SessionID), Path: p.Path})
+	// For a file that does not exist, some editors fail and some answer with no text.
+	if err != nil && leftToDisk(err) || absent && answer.Content == "" {
+		return protocol.ReadResult{}, nil
+	}
+	return protocol.ReadResult{Text: &answer.Content}, err
+}
+
+func (e editor) WriteFile(ctx context.Context, p protocol.WriteParams) (protocol.WriteResult, error) {
+	if !e.fs.Load().WriteTextFile || !e.inProject(p.SessionID, p.Path) {
+		return protocol.WriteResult{}, nil
+	}
+	_, err := e.conn.Call(ctx, "fs/write_text_file", standard{sdk.WriteTextFileRequest{SessionId: sdk.SessionId(p.SessionID), Path: p.Path, Content: p.Text}})
+	if leftToDisk(err) {
+		return protocol.WriteResult{}, nil
+	}
+	return protocol.WriteResult{Written: true}, err
+}
+
+// inProject reports whether a path is the editor's business. Editors refuse any other.
+func (e editor) inProject(sessionID, path string) bool {
+	relative, err := filepath.Rel(e.view(sessionID).cwd, path)
+	return err == nil && filepath.IsLocal(relative)
+}
+
+// leftToDisk reports whether the editor has gone, or does not know the file. Any other failure is its refusal.
+func leftToDisk(err error) bool {
+	answer, ok := errors.AsType[*jsonrpc.Error](err)
+	return ok && answer.Code == codeNotFound || errors.Is(err, jsonrpc.ErrClosed)
+}
+
+func ask[R any](ctx context.Context, conn *jsonrpc.Conn, method string, params any) (answer R, err error) {
+	data, err := conn.Call(ctx, method, standard{params})
+	if err != nil {
+		return answer, err
+	}
+	if err := json.Unmarshal(data, &answer); err != nil {
+		return *new(R), fmt.Errorf("the editor's answer to %s is wrong: %w", method, err)
+	}
+	return answer, nil
+}

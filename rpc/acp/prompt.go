@@ -1,0 +1,117 @@
+package acp
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"yoi/internal/jsonrpc"
+	"yoi/internal/protocol"
+	"yoi/internal/session"
+)
+
+func (s *server) prompt(r *jsonrpc.Request, p sdk.PromptRequest) {
+	s.enqueue(r, p.SessionId, session.Work, func(ctx context.Context) (any, error) {
+		stop, err := s.answer(ctx, p)
+		if ctx.Err() != nil {
+			stop, err = sdk.StopReasonCancelled, nil // ACP allows no other reply after a cancel
+		}
+		return sdk.PromptResponse{StopReason: stop}, err
+	})
+}
+
+func (s *server) cancel(r *jsonrpc.Request, p sdk.CancelNotification) {
+	s.sessions.Cancel(string(p.SessionId))
+	reply(r, protocol.Empty{}, nil)
+}
+
+func (s *server) answer(ctx context.Context, p sdk.PromptRequest) (sdk.StopReason, error) {
+	if _, open := s.views.Load(string(p.SessionId)); !open {
+		return "", jsonrpc.Errorf(codeNotFound, "no session %.300q is open; use session/new or session/load", p.SessionId)
+	}
+	v := s.view(string(p.SessionId))
+	v.prompted.Store(true)
+	content, err := contentOf(p.Prompt)
+	if err != nil || ctx.Err() != nil {
+		return "", err
+	}
+	if run := commandOf(content); run != nil {
+		text, err := run(s, ctx, v)
+		if err == nil {
+			v.send(sdk.UpdateAgentMessageText(text))
+		}
+		return sdk.StopReasonEndTurn, err
+	}
+	result, err := s.sessions.Send(ctx, protocol.SendParams{SessionParams: named(v.id), Content: content})
+	switch result.StopReason {
+	case protocol.StopLength:
+		return sdk.StopReasonMaxTokens, err
+	case protocol.StopMaxSteps:
+		return sdk.StopReasonMaxTurnRequests, err
+	case protocol.StopBudget:
+		v.note("Stopped: the budget is spent. /usage shows it.")
+	case protocol.StopContentFilter:
+		// At a refusal editors drop the turn, so the history does too. One that may have run tools must stay.
+		if len(result.Calls) == 1 {
+			_, err = s.sessions.Rewind(ctx, protocol.RewindParams{SessionParams: named(v.id)})
+			return sdk.StopReasonRefusal, err
+		}
+		v.note("Stopped by the provider's content filter.")
+	}
+	return sdk.StopReasonEndTurn, err
+}
+
+func contentOf(prompt []sdk.ContentBlock) (protocol.Content, error) {
+	content := make(protocol.Content, len(prompt))
+	for i, b := range prompt {
+		switch {
+		case b.Text != nil:
+			content[i] = protocol.TextPart(b.Text.Text)
+		case b.Image != nil:
+			content[i] = protocol.Part{Type: protocol.PartImage, Data: b.Image.Data}
+		case b.ResourceLink != nil:
+			content[i] = linkPart(b.ResourceLink.Uri)
+		case b.Resource != nil && b.Resource.Resource.TextResourceContents != nil:
+			resource := b.Resource.Resource.TextResourceContents
+			content[i] = filePart(resource.Uri)
+			content[i].Text = &resource.Text
+		case b.Resource != nil && b.Resource.Resource.BlobResourceContents != nil:
+			content[i] = protocol.Part{Type: protocol.PartImage, Data: b.Resource.Resource.BlobResourceContents.Blob}
+		default:
+			return nil, invalid("prompt[%d] must be text, an image, a resource or a link to one", i)
+		}
+	}
+	return content, nil
+}
+
+// linkPart attaches a file, and only mentions anything else, such as a folder or a web page.
+func linkPart(uri string) protocol.Part {
+	part := filePart(uri)
+	if info, err := os.Stat(part.Path); err != nil || !info.Mode().IsRegular() || !filepath.IsAbs(part.Path) {
+		return protocol.TextPart(part.Path)
+	}
+	return part
+}
+
+// filePart reads a URI such as file:///a/b.go#L3:9. One of another scheme stands for its own path.
+func filePart(uri string) protocol.Part {
+	part := protocol.Part{Type: protocol.PartFile, Path: uri}
+	u, err := url.Parse(uri)
+	if err != nil || u.Scheme != "file" {
+		return part
+	}
+	part.Path = filepath.FromSlash(u.Path)
+	if drive := strings.TrimPrefix(part.Path, `\`); filepath.VolumeName(drive) != "" {
+		part.Path = drive
+	}
+	lines := strings.NewReplacer("L", "", ":", " ", "-", " ").Replace(u.Fragment)
+	if count, _ := fmt.Sscan(lines, &part.StartLine, &part.EndLine); count == 1 {
+		part.EndLine = part.StartLine
+	}
+	return part
+}

@@ -1,0 +1,126 @@
+package acp
+
+import (
+	"encoding/json"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	sdk "github.com/coder/acp-go-sdk"
+
+	"yoi/internal/protocol"
+	"yoi/internal/session"
+	"yoi/llm"
+)
+
+// liveOutputBytes is how much of a running command's output is shown. Each update repeats all of it.
+const liveOutputBytes = 4 << 10
+
+// A tool is a tool call from the start of its block to its result.
+type tool struct {
+	id            sdk.ToolCallId
+	blockID, name string
+	input         strings.Builder
+	output        string
+}
+
+// tool finds a call by its own id or its block's. For any other block it returns a blank one.
+func (v *view) tool(id string) *tool {
+	for _, t := range v.tools {
+		if t.blockID == id || string(t.id) == id {
+			return t
+		}
+	}
+	return &tool{}
+}
+
+func (v *view) announceTool(n *protocol.BlockStart) {
+	t := &tool{id: sdk.ToolCallId(n.ToolCallID), blockID: n.BlockID, name: n.Name}
+	v.tools = append(v.tools, t)
+	v.send(sdk.StartToolCall(t.id, t.name, sdk.WithStartKind(kindOf(t.name)), sdk.WithStartStatus(sdk.ToolCallStatusPending)))
+}
+
+func (v *view) describeTool(blockID string) {
+	t := v.tool(blockID)
+	if input := protocol.Object(t.input.String()); json.Valid([]byte(input)) {
+		v.send(sdk.UpdateToolCall(t.id, sdk.WithUpdateTitle(session.ToolTitle(t.name, input)),
+			sdk.WithUpdateRawInput(json.RawMessage(input)), sdk.WithUpdateLocations(v.locations(input))))
+	}
+}
+
+func (v *view) toolOutput(n *protocol.ToolOutput) {
+	t := v.tool(n.ToolCallID)
+	t.output += n.Delta
+	t.output = strings.ToValidUTF8(t.output[max(len(t.output)-liveOutputBytes, 0):], "")
+	v.send(sdk.UpdateToolCall(t.id, sdk.WithUpdateContent(resultOf(protocol.Content{protocol.TextPart(t.output)}, nil))))
+}
+
+func (v *view) endTool(n *protocol.ToolEnd) {
+	id := sdk.ToolCallId(n.ToolCallID)
+	v.tools = slices.DeleteFunc(v.tools, func(t *tool) bool { return t.id == id })
+	v.send(sdk.UpdateToolCall(id, sdk.WithUpdateStatus(statusOf(n.Status == protocol.ToolOK)), sdk.WithUpdateContent(resultOf(n.Content, n.Diff))))
+}
+
+// abandonTools ends the calls of a reply that was cut short, which would otherwise spin for ever.
+func (v *view) abandonTools() {
+	for _, t := range v.tools {
+		v.send(sdk.UpdateToolCall(t.id, sdk.WithUpdateStatus(sdk.ToolCallStatusFailed)))
+	}
+	v.tools = nil
+}
+
+func kindOf(name string) sdk.ToolKind {
+	switch name {
+	case "read":
+		return sdk.ToolKindRead
+	case "write", "edit":
+		return sdk.ToolKindEdit
+	case "glob", "grep":
+		return sdk.ToolKindSearch
+	case "shell":
+		return sdk.ToolKindExecute
+	}
+	return sdk.ToolKindOther
+}
+
+func statusOf(ok bool) sdk.ToolCallStatus {
+	if ok {
+		return sdk.ToolCallStatusCompleted
+	}
+	return sdk.ToolCallStatusFailed
+}
+
+// locations lets the editor follow a call to its file.
+func (v *view) locations(input protocol.Object) []sdk.ToolCallLocation {
+	var subject struct{ Path string }
+	if json.Unmarshal([]byte(input), &subject) != nil || subject.Path == "" || v.cwd == "" {
+		return nil
+	}
+	if !filepath.IsAbs(subject.Path) {
+		subject.Path = filepath.Join(v.cwd, subject.Path)
+	}
+	return []sdk.ToolCallLocation{{Path: subject.Path}}
+}
+
+// resultOf shows a diff if there is one. Text is fenced, because editors take it for Markdown.
+func resultOf(content protocol.Content, diff *llm.Diff) []sdk.ToolCallContent {
+	if diff != nil {
+		return []sdk.ToolCallContent{{Diff: &sdk.ToolCallContentDiff{Path: diff.Path, OldText: diff.OldText, NewText: diff.NewText}}}
+	}
+	var shown []sdk.ToolCallContent
+	for _, part := range content {
+		if part.Text != nil {
+			part = protocol.TextPart(fenced(*part.Text))
+		}
+		shown = append(shown, sdk.ToolContent(blockOf(part)))
+	}
+	return shown
+}
+
+func fenced(text string) string {
+	fence := "```"
+	for strings.Contains(text, fence) {
+		fence += fence
+	}
+	return fence + "\n" + strings.TrimSuffix(text, "\n") + "\n" + fence
+}
