@@ -1,0 +1,50 @@
+local M = {}
+
+---@class yoi.Status
+---@field model? string
+---@field busy? boolean
+---@field sessionCostUsd? number
+---@field unpricedCalls? integer
+---@field context? { usedTokens: integer, windowTokens: integer }
+---@field quota? { windows: { usedPercent: number, minutes: integer }[] }
+
+---@type yoi.Status
+M.now = {}
+
+---Takes what it knows from any result or notification.
+---@param news yoi.Status
+function M.update(news)
+  if news.model and news.model ~= M.now.model then
+    M.now.quota = nil
+  end
+  for _, name in ipairs({ "model", "busy", "sessionCostUsd", "unpricedCalls", "context", "quota" }) do
+    if news[name] ~= nil then
+      M.now[name] = news[name]
+    end
+  end
+  vim.cmd("redrawstatus!")
+end
+
+---Returns a line such as "codex/gpt · $0.0000 · context 12% · 5h 40%", which is empty before the first session.
+---@return string
+function M.line()
+  local now = M.now
+  local parts = { now.model }
+  if now.sessionCostUsd then
+    table.insert(parts, ("$%.4f%s"):format(now.sessionCostUsd, now.unpricedCalls > 0 and " + unknown" or ""))
+  end
+  if now.context and now.context.windowTokens > 0 then
+    table.insert(parts, ("context %.0f%%"):format(100 * now.context.usedTokens / now.context.windowTokens))
+  end
+  for _, window in ipairs(now.quota and now.quota.windows or {}) do
+    local hours = window.minutes / 60
+    local length = hours >= 24 and ("%gd"):format(hours / 24) or ("%gh"):format(hours)
+    table.insert(parts, ("%s %.0f%%"):format(length, window.usedPercent))
+  end
+  if now.busy then
+    table.insert(parts, "working…")
+  end
+  return table.concat(parts, " · ")
+end
+
+return M
