@@ -123,3 +123,39 @@ install_model() {
 	ln -f "$weights" "$1/model.gguf"
 	stop_ollama
 }
+
+# install_npm_locked DIR gives the package in the current folder the dependencies of its lock file.
+install_npm_locked() {
+	need npm "install Node.js 20 or later"
+	npm ci --no-audit --no-fund --ignore-scripts --loglevel error
+	mkdir -p "$1"
+}
+
+# use_npm_locked puts the programs of those dependencies first on PATH.
+use_npm_locked() {
+	cached "$PWD/node_modules/.lock-$(sha256 package-lock.json)" install_npm_locked
+	PATH=$PWD/node_modules/.bin:$PATH
+}
+
+# install_venv REQUIREMENTS DIR
+install_venv() {
+	need python3 "install Python 3.10 or later"
+	python3 -m venv --clear "$2"
+	"$2/bin/pip" install --quiet --disable-pip-version-check --requirement "$1"
+}
+
+# use_venv REQUIREMENTS: puts a virtualenv with those packages first on PATH.
+use_venv() {
+	local dir
+	dir=$cache/venv-$(sha256 "$1" | cut -c 1-12)
+	cached "$dir" install_venv "$1"
+	PATH=$dir/bin:$PATH
+}
+
+# use_built PACKAGE...: builds Go programs of this repository and puts them first on PATH.
+use_built() {
+	need go "install Go 1.26 or later from https://go.dev/dl"
+	CGO_ENABLED=0 go -C "$scripts/.." build -o "$scratch/bin/" "$@"
+	PATH=$scratch/bin:$PATH
+	unset YOI_SERVER
+}

@@ -1052,6 +1052,8 @@ class ToolUsePart(TypedDict):
     """The tool of a tool use."""
     input: dict[str, Any]
     """What a tool use passes to its tool."""
+    title: NotRequired[str]
+    """Says in one line what a tool use does. It is set by session/get."""
 
 
 class ToolUsePartInput(TypedDict):
@@ -1062,6 +1064,8 @@ class ToolUsePartInput(TypedDict):
     """The tool of a tool use."""
     input: NotRequired[dict[str, Any]]
     """What a tool use passes to its tool."""
+    title: NotRequired[str]
+    """Says in one line what a tool use does. It is set by session/get."""
 
 
 class Turn(TypedDict):
@@ -1329,10 +1333,3 @@ class ConfigureKeywords(TypedDict):
     """By default the start of the first message."""
     now: NotRequired[bool]
     """Skips the queue. It is for permissionMode, budget and title."""
-
-
-class SendKeywords(TypedDict):
-    """Start a turn."""
-    turn_id: NotRequired[str]
-    """Must be new to the session. The server makes one if it is absent."""
-    response_format: NotRequired[ResponseFormat]

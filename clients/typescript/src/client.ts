@@ -35,7 +35,10 @@ export interface ClientEvents {
 }
 
 type Params<M extends keyof protocol.Methods> = protocol.Methods[M]["params"];
-type Arguments<P> = Partial<P> extends P ? [params?: P, options?: RequestOptions] : [params: P, options?: RequestOptions];
+/** Params may be left out if none of their members is required. */
+type Arguments<P> = protocol.Empty extends P
+  ? [params?: P, options?: RequestOptions]
+  : [params: P, options?: RequestOptions];
 
 /** Starts a server and connects to it. */
 export function connect(options: ClientOptions = {}): Promise<Client> {

@@ -46,7 +46,6 @@ if TYPE_CHECKING:
 	p.line(`"""A notification. A test of event["method"] narrows the type of event["params"]."""`)
 	pythonClass(&p, "CreateKeywords", keywords(root.Defs["CreateParams"], "tools"))
 	pythonClass(&p, "ConfigureKeywords", keywords(root.Defs["ConfigureParams"], "tools", "sessionId"))
-	pythonClass(&p, "SendKeywords", keywords(root.Defs["SendParams"], "content", "sessionId"))
 	return p.String()
 }
 
