@@ -3,7 +3,7 @@ import os
 import signal
 
 from support import HANG, Case, calls
-from yoi_client import AsyncClient, ToolResult, YoiError
+from yoi_client import AsyncClient, ToolResult, TurnView, YoiError
 
 
 async def until(turn, method):
@@ -37,6 +37,10 @@ class AsyncTest(Case):
         self.assertEqual((await turn)["text"], turn.view.text)
         self.assertEqual([(b.type, b.state) for b in turn.view.blocks], [("thinking", "stopped"), ("text", "stopped")])
         self.assertEqual([event["params"]["seq"] for event in seen], list(range(1, turn.view.end["seq"] + 1)))
+        late = TurnView()
+        for event in seen[-4:]:
+            late.apply(event)
+        self.assertEqual((late.blocks, late.end), ([], turn.view.end))
 
     async def test_turns_get_their_own_notifications(self):
         sessions = [await self.session(), await self.client.create_session()]

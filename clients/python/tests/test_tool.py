@@ -11,7 +11,7 @@ class Point(TypedDict):
 
 class ToolTest(unittest.TestCase):
     def test_declaration(self):
-        def plot(points: list[Point], unit: Literal["m", "ft"], *, title: Annotated[str | None, "Shown above"] = None):
+        def plot(points: list[Point], unit: Literal["m", "ft"], *, title: Annotated[str | None, "Shown above"] = ""):
             """Draws points."""
 
         closed = {"type": "object", "additionalProperties": False}

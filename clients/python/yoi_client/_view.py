@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -55,8 +56,9 @@ class TurnView:
         self.end: protocol.TurnEnd | None = None
         """Present once the turn is over."""
         self._settled = 0  # how many of the blocks belong to earlier calls
-        self._blocks: dict[str, BlockView] = {}
-        self._tools: dict[str, ToolView] = {}
+        # News of something whose start this view missed goes to a stand-in that nobody sees.
+        self._blocks: dict[str, BlockView] = defaultdict(lambda: BlockView("", "text"))
+        self._tools: dict[str, ToolView] = defaultdict(lambda: ToolView("", ""))
 
     @property
     def text(self) -> str:
