@@ -72,6 +72,9 @@ type Request struct {
 	// Reasoning is nil for the model's default.
 	Reasoning *ReasoningControl
 	Format    *ResponseFormat
+
+	// Buffer, if it is large enough, is overwritten with the body, which saves fresh memory for a long history.
+	Buffer []byte
 }
 
 // A Tool is what a model is told about one tool.

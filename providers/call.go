@@ -2,13 +2,11 @@ package providers
 
 import (
 	"context"
-	"io"
 	"iter"
 	"net/http"
 	"net/http/httptrace"
 	"strings"
 	"sync/atomic"
-	"time"
 
 	"yoi/auth"
 	"yoi/catalog"
@@ -17,16 +15,28 @@ import (
 
 const masked = "***"
 
+// spareBody is the memory of a request that is over, for the next one. A sync.Pool would be emptied by the
+// collections between two turns.
+var spareBody = make(chan []byte, 1)
+
+const maxSpareBody = 4 << 20
+
 // A Call is one encoded request.
 type Call struct {
 	model    *Model
 	request  llm.Encoded
-	accepted atomic.Bool
+	written  atomic.Bool
+	accepted bool
 }
 
 // NewCall encodes a request that Fit returned.
 func (m *Model) NewCall(fitted *llm.Request) (*Call, error) {
-	request, err := m.Scheme().Encode(fitted)
+	r := *fitted
+	select {
+	case r.Buffer = <-spareBody:
+	default:
+	}
+	request, err := m.Scheme().Encode(&r)
 	if err != nil {
 		return nil, m.provider.own(asError(err, llm.KindUnsupported), "")
 	}
@@ -54,7 +64,7 @@ func (c *Call) Preview() (url string, headers map[string]string, body []byte) {
 }
 
 // Accepted reports whether the request reached the provider and was not refused, so that it may be billed.
-func (c *Call) Accepted() bool { return c.accepted.Load() }
+func (c *Call) Accepted() bool { return c.accepted }
 
 // Events makes the call, once. It keeps the promises of llm.Scheme's Decode; after ctx ends, the error is a
 // failure to read.
@@ -62,19 +72,17 @@ func (c *Call) Events(ctx context.Context) iter.Seq2[llm.Event, error] {
 	return func(yield func(llm.Event, error) bool) {
 		p, scheme := c.model.provider, c.model.Scheme()
 		w := newWatchdog(ctx, p.options)
-		trace := &httptrace.ClientTrace{WroteRequest: func(httptrace.WroteRequestInfo) { c.accepted.Store(true) }}
+		trace := &httptrace.ClientTrace{WroteRequest: func(httptrace.WroteRequestInfo) { c.written.Store(true) }}
 		x, err := p.do(httptrace.WithClientTrace(w.ctx, trace), scheme, c.request)
-		c.request = llm.Encoded{}
 		if err != nil {
-			if llm.KindOf(err) != llm.KindNetwork && w.ctx.Err() == nil {
-				c.accepted.Store(false)
-			}
+			c.accepted = c.written.Load() && (llm.KindOf(err) == llm.KindNetwork || w.ctx.Err() != nil)
 			w.release(nil)
 			yield(nil, p.own(asError(w.blame(err), llm.KindNetwork), ""))
 			return
 		}
 		defer w.release(x.Body)
-		c.accepted.Store(x.StatusCode < http.StatusMultipleChoices)
+		c.accepted = x.StatusCode < http.StatusMultipleChoices
+		c.dropBody()
 		for event, err := range scheme.Decode(x.StatusCode, x.Header, x.Body) {
 			if err != nil {
 				yield(nil, p.explain(x, w.blame(err)))
@@ -90,71 +98,13 @@ func (c *Call) Events(ctx context.Context) iter.Seq2[llm.Event, error] {
 	}
 }
 
-// watchdog ends a call that takes too long to begin or goes silent. Pings are no events, so they do not count.
-type watchdog struct {
-	ctx      context.Context
-	cancel   context.CancelFunc
-	detach   func() bool
-	timer    *time.Timer
-	options  Options
-	begun    bool
-	finished bool
-	expired  atomic.Bool
-}
-
-func newWatchdog(parent context.Context, options Options) *watchdog {
-	w := &watchdog{options: options}
-	w.ctx, w.cancel = context.WithCancel(context.WithoutCancel(parent))
-	w.detach = context.AfterFunc(parent, w.cancel)
-	w.timer = time.AfterFunc(orNever(options.FirstByte), func() {
-		w.expired.Store(true)
-		w.cancel()
-	})
-	return w
-}
-
-func orNever(limit time.Duration) time.Duration {
-	if limit <= 0 {
-		return 1 << 62
-	}
-	return limit
-}
-
-func (w *watchdog) saw(event llm.Event) {
-	w.begun = true
-	_, w.finished = event.(llm.Finish)
-	w.timer.Reset(orNever(w.options.Stall))
-}
-
-// blame replaces the error that the watchdog itself caused.
-func (w *watchdog) blame(err error) error {
-	switch {
-	case !w.expired.Load():
-		return err
-	case w.begun:
-		return llm.Errorf(llm.KindTimeout, "the reply stalled for %v; timeouts.stall_seconds in config.toml sets that limit", w.options.Stall)
-	}
-	return llm.Errorf(llm.KindTimeout, "no reply began within %v; timeouts.first_byte_seconds in config.toml sets that limit", w.options.FirstByte)
-}
-
-// release ends the call. After a whole reply, the body's end is awaited on the side, so that the
-// connection serves the next call.
-func (w *watchdog) release(body io.ReadCloser) {
-	w.detach()
-	end := func() {
-		w.timer.Stop()
-		w.cancel()
-		if body != nil {
-			_ = body.Close()
+// dropBody frees the request while the reply streams. The transport is done with one that it has written.
+func (c *Call) dropBody() {
+	if c.accepted && c.written.Load() && cap(c.request.Body) <= maxSpareBody {
+		select {
+		case spareBody <- c.request.Body:
+		default:
 		}
 	}
-	if !w.finished {
-		end()
-		return
-	}
-	w.timer.Reset(time.Second)
-	go func() {
-		defer end()
-		_, _ = io.CopyN(io.Discard, body, 64<<10)
-	}()
+	c.request = llm.Encoded{}
 }

@@ -115,13 +115,13 @@ func BenchmarkIdle(b *testing.B) {
 		longSession(w, 200, session, s)
 		s.call("session/send", about(session, obj{"content": "Go"}))
 	}
-	b.ReportMetric(s.mebibytes("VmHWM"), "busy-MiB")
 	time.Sleep(8 * time.Second)
 	for b.Loop() {
 		before := s.cpu()
 		time.Sleep(10 * time.Second)
 		b.ReportMetric(milliseconds(s.cpu()-before), "cpu-ms/10s")
 	}
+	b.ReportMetric(s.mebibytes("VmHWM"), "peak-MiB")
 	b.ReportMetric(s.mebibytes("VmRSS"), "idle-MiB")
 }
 

@@ -3,7 +3,6 @@ package jsonrpc
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -154,23 +153,14 @@ func (c *Conn) respond(b *batch, reply []byte) {
 	}
 }
 
-var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
-
 // Notify sends a notification. It blocks while the client is not reading.
 func (c *Conn) Notify(method string, params any) {
-	out := buffers.Get().(*bytes.Buffer)
-	out.Reset()
-	out.WriteString(`{"jsonrpc":"2.0","method":"`)
-	out.WriteString(method)
-	out.WriteString(`","params":`)
-	if err := json.MarshalWrite(out, params, output); err != nil {
+	encoded, err := json.Marshal(params, output)
+	if err != nil {
 		panic(fmt.Sprintf("encoding %s: %v", method, err))
 	}
-	out.WriteByte('}')
-	c.writer.send(out.Bytes())
-	if out.Cap() <= queueBytes {
-		buffers.Put(out)
-	}
+	collectAfter(len(encoded))
+	c.writer.send([]byte(`{"jsonrpc":"2.0","method":"`), []byte(method), []byte(`","params":`), encoded, []byte("}"))
 }
 
 // Call asks the client and waits for its result. If ctx ends first, the request is withdrawn.

@@ -53,6 +53,7 @@ func (s *stream) readFrame() error {
 	if err != nil && !skipped {
 		return err
 	}
+	collectAfter(len(frame))
 	var values []jsontext.Value
 	var isBatch bool
 	if !skipped {

@@ -1,8 +1,10 @@
 package jsonrpc
 
 import (
+	"fmt"
 	"io"
-	"strconv"
+	"runtime"
+	"slices"
 	"sync"
 )
 
@@ -34,8 +36,8 @@ func newWriter(out io.Writer, failed func()) *writer {
 	return w
 }
 
-// send queues a message, and blocks while the queue is full.
-func (w *writer) send(message []byte) {
+// send queues the message that the pieces make, and blocks while the queue is full.
+func (w *writer) send(pieces ...[]byte) {
 	w.turnstile.Lock()
 	defer w.turnstile.Unlock()
 	w.mu.Lock()
@@ -43,7 +45,7 @@ func (w *writer) send(message []byte) {
 	for len(w.queue) >= queueBytes && !w.unbounded {
 		w.changed.Wait()
 	}
-	w.push(message)
+	w.push(pieces...)
 }
 
 // reply queues a message against a bound of its own, so that a stalled stream does not stop the read
@@ -58,14 +60,23 @@ func (w *writer) reply(message []byte) {
 	w.push(message)
 }
 
-func (w *writer) push(message []byte) {
-	switch {
-	case w.closed:
-	case w.headers:
-		w.queue = strconv.AppendInt(append(w.queue, "Content-Length: "...), int64(len(message)), 10)
-		w.queue = append(append(w.queue, "\r\n\r\n"...), message...)
-	default:
-		w.queue = append(append(w.queue, message...), '\n')
+func (w *writer) push(pieces ...[]byte) {
+	if w.closed {
+		return
+	}
+	const framingBytes = 32
+	size := 0
+	for _, piece := range pieces {
+		size += len(piece)
+	}
+	if w.queue = slices.Grow(w.queue, size+framingBytes); w.headers {
+		w.queue = fmt.Appendf(w.queue, "Content-Length: %d\r\n\r\n", size)
+	}
+	for _, piece := range pieces {
+		w.queue = append(w.queue, piece...)
+	}
+	if !w.headers {
+		w.queue = append(w.queue, '\n')
 	}
 	w.changed.Broadcast()
 }
@@ -89,8 +100,9 @@ func (w *writer) run() {
 			w.failed()
 			return
 		}
-		if cap(batch) > 2*queueBytes {
+		if size := cap(batch); size > 2*queueBytes {
 			batch = nil
+			collectAfter(size)
 		}
 	}
 }
@@ -106,4 +118,12 @@ func (w *writer) swap(empty []byte) []byte {
 	w.queue, w.replyBytes = empty, 0
 	w.changed.Broadcast()
 	return batch
+}
+
+// collectAfter frees the copies that a huge message leaves behind, which the collector would let pile up
+// to several times its size.
+func collectAfter(size int) {
+	if size > 8<<20 {
+		runtime.GC()
+	}
 }

@@ -28,7 +28,8 @@ func Present(v jsontext.Value) bool { return len(v) > 0 && v.Kind() != 'n' }
 
 // Post returns the streaming request whose body was made from req.
 func Post(path string, req *llm.Request, body any) (llm.Encoded, error) {
-	buf := bytes.NewBuffer(make([]byte, 0, bodySize(req)))
+	buf := bytes.NewBuffer(req.Buffer[:0])
+	buf.Grow(bodySize(req))
 	if err := json.MarshalWrite(buf, body, lenient); err != nil {
 		return llm.Encoded{}, llm.Errorf(llm.KindRejected, "the request cannot be encoded: %w", err)
 	}
