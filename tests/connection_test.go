@@ -73,6 +73,8 @@ func TestWrongParamsAreNamed(t *testing.T) {
 	} {
 		contains(t, s.failSend("", content).Raw, want)
 	}
+	s.writeLine(`{"jsonrpc":"2.0","id":0,"method":"session/configure","params":{"sessionId":"s","maxTokens":1000.0}}`)
+	has(t, s.reply(0), "result.maxTokens", "1000")
 	has(t, s.get(), "messages", "[]")
 }
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"maps"
+	"math"
 	"reflect"
 	"slices"
 	"strings"
@@ -20,7 +21,7 @@ func Decode(data jsontext.Value, v any, lenient bool) error {
 		data = jsontext.Value("{}")
 	}
 	err := strictjson.Unmarshal(data, v, json.RejectUnknownMembers(!lenient), jsontext.AllowInvalidUTF8(true),
-		json.WithUnmarshalers(emptyListAsObject))
+		json.WithUnmarshalers(json.JoinUnmarshalers(wholeNumber, emptyListAsObject)))
 	if err != nil {
 		return err
 	}
@@ -31,6 +32,16 @@ func Decode(data jsontext.Value, v any, lenient bool) error {
 	}
 	return missing(reflect.ValueOf(v).Elem())
 }
+
+// To JSON Schema, and to languages with one type of number, 1000.0 is an integer.
+var wholeNumber = json.UnmarshalFromFunc(func(decoder *jsontext.Decoder, n *int) error {
+	var value float64
+	if err := json.UnmarshalDecode(decoder, &value); err != nil || value != math.Trunc(value) || math.Abs(value) > 1<<53 {
+		return &strictjson.Mistake{Problem: "must be a whole number"}
+	}
+	*n = int(value)
+	return nil
+})
 
 // Lua has one empty table, and writes it as a list.
 var emptyListAsObject = json.UnmarshalFromFunc(func(decoder *jsontext.Decoder, v any) error {

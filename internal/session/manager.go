@@ -30,7 +30,7 @@ type Client interface {
 // A Manager holds the sessions of one client. Methods on one session are ordered by calling them from
 // the jobs of Enqueue, or by calling them one after another.
 type Manager struct {
-	queue
+	*queue
 	client Client
 	config *config.Loader
 	// disk also has the ledger for the ephemeral sessions, which live in memory.
@@ -46,7 +46,7 @@ type Manager struct {
 // NewManager returns a Manager that has not yet touched a file.
 func NewManager(loader *config.Loader, client Client) *Manager {
 	return &Manager{
-		queue:  queue{lanes: map[string]*lane{}, reads: make(chan struct{}, maxReads)},
+		queue:  newQueue(),
 		client: client, config: loader, disk: store.New(loader.Dirs.State), memory: store.New(""),
 	}
 }

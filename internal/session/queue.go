@@ -40,12 +40,19 @@ const maxReads = 16
 
 // queue orders jobs by chains of channels: each job waits for the closing of those before it.
 type queue struct {
+	life context.Context
+	stop context.CancelFunc
+
 	mu      sync.Mutex
 	lanes   map[string]*lane
 	fresh   []signal // the ends of creations that had nothing to wait for
-	stopped bool
 	reads   chan struct{}
 	running sync.WaitGroup
+}
+
+func newQueue() *queue {
+	life, stop := context.WithCancel(context.Background())
+	return &queue{life: life, stop: stop, lanes: map[string]*lane{}, reads: make(chan struct{}, maxReads)}
 }
 
 type signal = <-chan struct{}
@@ -66,7 +73,7 @@ type ticketKey struct{}
 
 // Enqueue gives a job its place, and returns without waiting. The function cancels that job alone.
 func (q *queue) Enqueue(job Job) context.CancelFunc {
-	ctx, cancel := context.WithCancel(context.Background())
+	ctx, cancel := context.WithCancel(q.life)
 	started, announce := context.WithCancel(context.Background())
 	t := &ticket{cancel, started.Done(), announce}
 	done := make(chan struct{})
@@ -118,9 +125,7 @@ func (q *queue) enter(job Job, t *ticket, done signal) []signal {
 	after := []signal{l.settled}
 	switch job.Order {
 	case Work:
-		if l.work = append(l.work, t); q.stopped {
-			t.cancel()
-		}
+		l.work = append(l.work, t)
 		fallthrough
 	case Change:
 		after, l.changed = append(after, l.changed), done
@@ -154,7 +159,8 @@ func (q *queue) join(id string) *lane {
 	return q.lanes[id]
 }
 
-// retire takes a job out of the reach of cancels and steers.
+// retire takes a job out of the reach of cancels and steers. It waits for mu, so the next job cannot begin
+// while a cancel is only half done.
 func (q *queue) retire(job Job, t *ticket) {
 	t.cancel()
 	t.announce()
@@ -183,26 +189,18 @@ func (q *queue) Cancel(id string) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if l := q.lanes[id]; l != nil {
-		l.cancel()
+		for _, t := range l.work {
+			t.cancel()
+		}
+		l.work = nil
 	}
 }
 
-// Stop cancels every turn, and those still to come.
+// Stop cancels every job, and those still to come.
 func (q *queue) Stop() {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	q.stopped = true
-	for _, l := range q.lanes {
-		l.cancel()
-	}
-}
-
-func (l *lane) cancel() {
-	// Last to first, or the end of the running turn could let the next one begin.
-	for _, t := range slices.Backward(l.work) {
-		t.cancel()
-	}
-	l.work = nil
+	q.stop()
 }
 
 // announceStart lets the steers in that wait for this job.
