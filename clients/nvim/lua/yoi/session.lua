@@ -61,7 +61,9 @@ M.send = server.async(function(text)
   local params = { sessionId = id, content = vim.list_extend({ { type = "text", text = text } }, parts) }
   set_attached({})
   local steer = status.now.busy and server.request("session/steer", params)
-  if not (steer and steer.accepted) and not server.request("session/send", params) then
+  if steer and steer.accepted then
+    chat.note("Your message joins this turn at its next call.")
+  elseif not server.request("session/send", params) then
     set_attached(parts)
     window.restore_input(text)
   end
