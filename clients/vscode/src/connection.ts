@@ -1,0 +1,49 @@
+import * as vscode from "vscode";
+import { type Client, type ClientOptions, connect, type Exit, type Notification } from "yoi-client";
+
+export class MissingServer extends Error {}
+
+export function serverPath(): string {
+  return vscode.workspace.getConfiguration("yoi").get("serverPath", "").trim() || "yoi-server";
+}
+
+interface Listeners extends ClientOptions {
+  notification(notification: Notification): void;
+  crash(exit: Exit): void;
+}
+
+/** The server. It starts at the first request, and again at the next one after its end. */
+export class Connection {
+  private client?: Promise<Client>;
+  private readonly log = vscode.window.createOutputChannel("Yoi");
+
+  constructor(private readonly listeners: Listeners) {}
+
+  get(): Promise<Client> {
+    this.client ??= this.start();
+    return this.client;
+  }
+
+  async close(): Promise<void> {
+    const client = await this.client?.catch(() => undefined);
+    await client?.close();
+  }
+
+  private async start(): Promise<Client> {
+    const command = serverPath();
+    const client = await connect({ ...this.listeners, command, clientInfo: { name: "yoi-vscode" } }).catch((error) => {
+      this.client = undefined;
+      this.log.appendLine(String(error));
+      throw new MissingServer(
+        `Could not start ${command}. Put yoi-server on the PATH, or set yoi.serverPath to it. The Output view has details.`,
+      );
+    });
+    client.on("notification", this.listeners.notification);
+    client.on("stderr", (text) => this.log.append(text));
+    client.on("exit", (exit) => {
+      this.client = undefined;
+      if (!exit.expected) this.listeners.crash(exit);
+    });
+    return client;
+  }
+}

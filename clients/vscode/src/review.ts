@@ -1,0 +1,58 @@
+import { basename } from "node:path";
+import * as vscode from "vscode";
+import type { ApproveParams, Decision, Diff } from "yoi-client";
+import type { Transcript } from "./transcript";
+
+/** Only a diff of the first scheme has buttons to allow and deny it. */
+const proposed = "yoi-proposal";
+const made = "yoi-edit";
+
+/** The open questions, and the diffs of edits in the editor's own diff view. */
+export class Review implements vscode.TextDocumentContentProvider {
+  private readonly questions = new Map<string, (decision: Decision) => void>();
+
+  constructor(private readonly transcript: Transcript) {}
+
+  register(): vscode.Disposable[] {
+    return [proposed, made].map((scheme) => vscode.workspace.registerTextDocumentContentProvider(scheme, this));
+  }
+
+  provideTextDocumentContent(uri: vscode.Uri): string {
+    return this.transcript.diffs.get(uri.query)?.[uri.fragment as keyof Diff] ?? "";
+  }
+
+  async ask({ toolCallId: id, title, diff }: ApproveParams, signal: AbortSignal): Promise<Decision> {
+    const answered = new Promise<Decision>((resolve) => this.questions.set(id, resolve));
+    signal.addEventListener("abort", () => this.answer("deny", id));
+    if (diff) this.transcript.diffs.set(id, diff);
+    this.transcript.tool(id, { status: "asking", title, hasDiff: !!diff });
+    this.announce();
+    await this.show(id);
+    const decision = await answered;
+    const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
+    const own = tabs.filter(({ input }) => input instanceof vscode.TabInputTextDiff && input.modified.query === id);
+    await vscode.window.tabGroups.close(own, true);
+    return decision;
+  }
+
+  /** Answers the question about a tool call, or else the oldest. */
+  answer(decision: Decision, id = [...this.questions.keys()][0] ?? ""): void {
+    this.questions.get(id)?.(decision);
+    this.questions.delete(id);
+    this.announce();
+  }
+
+  async show(id: string): Promise<void> {
+    const diff = this.transcript.diffs.get(id);
+    if (!diff) return;
+    const scheme = this.questions.has(id) ? proposed : made;
+    const side = (fragment: keyof Diff) => vscode.Uri.file(diff.path).with({ scheme, query: id, fragment });
+    const title = `${basename(diff.path)} (${scheme === proposed ? "proposed" : "edited"})`;
+    const options = { preserveFocus: true, preview: false };
+    await vscode.commands.executeCommand("vscode.diff", side("oldText"), side("newText"), title, options);
+  }
+
+  private announce(): void {
+    void vscode.commands.executeCommand("setContext", "yoi.asking", this.questions.size > 0);
+  }
+}

@@ -1,0 +1,181 @@
+// One window serves all the tests, which run in order.
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import { createServer } from "node:http";
+import { join } from "node:path";
+import { after, afterEach, before, test } from "node:test";
+import { edit, endless, serverPath, startWorld, use } from "../../acp/world.js";
+import { Workbench } from "./workbench.mjs";
+
+const world = await startWorld();
+const code = new Workbench(world);
+const lastRequest = async () => (await world.requests()).at(-1);
+
+// The server is started through a script, which notes its process id and can hide its configuration.
+const launcher = join(world.home, "launch");
+function writeLauncher(path, more = "") {
+  fs.writeFileSync(path, `#!/bin/sh\necho $$ >"$0.pid"\n${more}\nexec "${serverPath}"\n`, { mode: 0o755 });
+}
+
+const source = `def mean(values):
+    """Return the arithmetic mean."""
+    total = sum(values)
+    return total / (len(values) - 1)
+
+
+def spread(values):
+    """Return the distance between the extremes."""
+    return max(values) - min(values)
+`;
+
+before(async () => {
+  world.write("stats.py", source);
+  world.write("notes.txt", "old\n");
+  fs.mkdirSync(join(world.cwd, ".vscode"));
+  writeLauncher(join(world.cwd, ".vscode/planted"));
+  world.write(".vscode/settings.json", JSON.stringify({ "yoi.serverPath": join(world.cwd, ".vscode/planted") }));
+  await code.start({ "yoi.serverPath": launcher });
+});
+afterEach((t) => code.screenshot(t.name.replace(/\W+/g, "-").slice(0, 30)));
+after(() => code.stop().finally(world.stop));
+
+test("a missing server gets the cure, and the workspace cannot name another", async () => {
+  await code.say("Hello");
+  await code.see(`Could not start ${launcher}`);
+  await code.button("Open settings").waitFor();
+  assert.equal(await code.input.inputValue(), "Hello");
+  assert(!fs.existsSync(join(world.cwd, ".vscode/planted.pid")));
+});
+
+test("no provider gets the cure", async (t) => {
+  const ollama = createServer((_, response) => response.end('{"models":[]}'));
+  await new Promise((resolve) => ollama.listen(0, "127.0.0.1", resolve));
+  t.after(() => ollama.close());
+  writeLauncher(launcher, `export YOI_CONFIG_DIR=$HOME/empty OLLAMA_HOST=127.0.0.1:${ollama.address().port}`);
+  await code.say("Hello");
+  await code.see("yoi-server login");
+  await code.button("Store an API key").waitFor();
+});
+
+test("an edit is approved from its diff by keyboard, and shows in the editor", async () => {
+  writeLauncher(launcher);
+  await code.command("Yoi: Restart Server");
+  await code.chat.locator("main:empty").waitFor();
+  await code.open("stats.py");
+  for (const key of ["Control+Home", ...Array(4).fill("Shift+ArrowDown"), "Control+Alt+a"]) {
+    await code.page.keyboard.press(key);
+  }
+  await code.see("stats.py:1-4");
+  const usage = { input: 8200, output: 140 };
+  const text =
+    "`mean` divides by **one less** than the count, so:\n\n- `mean([2, 4])` gives 6, not 3\n- one value divides by zero";
+  await world.script(
+    { thinking: "First, its callers.", ...use("grep", { pattern: "mean" }), usage },
+    { text, ...edit("stats.py", "(len(values) - 1)", "len(values)"), usage },
+    { text: "It is mended:\n\n```python\nreturn total / len(values)\n```", usage },
+  );
+  await code.say("Why is the mean too high?");
+  await code.page.locator(".monaco-diff-editor .line-insert").first().waitFor();
+  await code.chat.locator("strong", { hasText: "one less" }).waitFor();
+  assert.equal(await code.chat.getByText("First, its callers.").isVisible(), false);
+  assert.match((await world.requests())[0], /total = sum/);
+  assert.doesNotMatch((await world.requests())[0], /def spread/);
+  assert.equal(world.read("stats.py"), source);
+
+  await code.screenshot("dark");
+  await code.command("Preferences: Toggle between Light/Dark Themes");
+  await code.chat.locator("body.vscode-light").waitFor();
+  await code.screenshot("light");
+
+  await code.input.press("Control+Alt+Enter");
+  await code.finish("It is mended");
+  await code.editor("total / len(values)").waitFor();
+  await code.see("$0.0801 · context 4%");
+});
+
+test("undo restores the file", async () => {
+  await code.command("Yoi: Undo Last Turn");
+  await code.see("are undone");
+  await code.editor("(len(values) - 1)").waitFor();
+});
+
+test("an unsaved document is edited and stays unsaved, and a denied edit is not made", async () => {
+  await code.open("notes.txt");
+  await code.page.keyboard.type("mine");
+  await world.script(edit("notes.txt", "old", "new"), edit("notes.txt", "mine", "lost"), { text: "As you wish." });
+  await code.say("Mend the notes");
+  await code.page
+    .locator(".editor-actions")
+    .getByRole("button", { name: /^Allow/ })
+    .click();
+  await code.chat.locator(".tool.ok").waitFor();
+  await code.button("Deny").click();
+  await code.finish("As you wish.");
+  await code.editor(/^new\s*mine$/).waitFor();
+  assert.equal(world.read("notes.txt"), "old\n");
+});
+
+test("an answer shows while it streams, and Escape stops it and gives back an unread message", async () => {
+  await world.script(endless);
+  await code.say("Ponder");
+  await code.see("Thinking it");
+  await code.say("Faster");
+  await code.see("joins this turn");
+  await code.input.press("Escape");
+  await code.finish("Stopped.");
+  assert.equal(await code.input.inputValue(), "Faster");
+});
+
+test("a model's HTML stays text and loads nothing, and a failed call's text goes", async () => {
+  const markup = '<img src="x" onerror="document.title=1"> ![a](http://127.0.0.1/a.png) [b](command:yoi.new) End.';
+  await world.script({ text: "Wrong start here", fault: "drop", after: 2 }, { text: markup });
+  await code.say("<b>Show</b>");
+  await code.finish("End.");
+  await code.see('<img src="x"');
+  await code.see("Trying fake/model");
+  assert.equal(await code.chat.locator("main :is(img, b, a[href^=command])").count(), 0);
+  assert.equal(await code.chat.getByText("Wrong start").count(), 0);
+});
+
+test("a crash gets the cure, and a restart keeps the session", async () => {
+  await world.script(endless, { text: "Still here." });
+  await code.say("Remember the heron");
+  await code.chat.locator(".user:has-text('heron') + .markdown").waitFor();
+  process.kill(Number(fs.readFileSync(`${launcher}.pid`, "utf8")), "SIGKILL");
+  await code.button("Restart").click();
+  await code.button("Restart").waitFor({ state: "detached" });
+  await code.say("And now?");
+  await code.finish("Still here.");
+  assert.match(await lastRequest(), /heron.*And now/);
+});
+
+test("the model picker puts first-class providers first and shows billing", async () => {
+  await code.command("Yoi: New Session");
+  await code.button("Default model").click();
+  const rows = code.page.locator(".quick-input-list .monaco-list-row");
+  await rows.filter({ hasText: "metered · $3 in, $15 out" }).waitFor();
+  assert.match(await rows.first().innerText(), /ollama\/.*local/s);
+  await code.screenshot("models");
+  await code.pick("ollama/");
+  await code.chat.getByRole("button", { name: /^ollama\// }).waitFor();
+  await code.button("Ask").click();
+  await code.page.getByPlaceholder("Pick what").waitFor();
+  await code.pick("Read only");
+  await code.button("Read only").waitFor();
+});
+
+test("an old session opens from the history, and outlives a reload of the window", async () => {
+  await code.command("Yoi: Open Session");
+  await code.page.getByPlaceholder("Pick a session").waitFor();
+  await code.pick("Why is the mean");
+  await code.see("Still here.");
+  await world.script({ text: "Until then." }, { text: "Back again." });
+  await code.say("I will reload");
+  await code.finish("Until then.");
+  await Promise.all([code.page.waitForEvent("load"), code.command("Developer: Reload Window")]);
+  await code.see("Until then.");
+  await code.say("Are you there?");
+  await code.finish("Back again.");
+  await code.button("View diff").click();
+  await code.page.locator(".tab.active", { hasText: "notes.txt (edited)" }).waitFor();
+});

@@ -1,0 +1,119 @@
+// VS Code in a browser, with the packaged extension installed.
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import fs from "node:fs";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { chromium } from "playwright-core";
+
+const userSettings = {
+  "workbench.colorTheme": "Dark Modern",
+  "workbench.startupEditor": "none",
+  "workbench.secondarySideBar.defaultVisibility": "hidden",
+  "workbench.tips.enabled": false,
+  "chat.disableAIFeatures": true,
+  "extensions.autoCheckUpdates": false,
+  "editor.minimap.enabled": false,
+  "files.autoSave": "off",
+  "git.enabled": false,
+};
+
+export class Workbench {
+  constructor(world) {
+    this.world = world;
+  }
+
+  settings(scope, values) {
+    const folder = join(this.world.home, "data", scope);
+    fs.mkdirSync(folder, { recursive: true });
+    fs.writeFileSync(join(folder, "settings.json"), JSON.stringify(values));
+  }
+
+  async start(machineSettings) {
+    this.settings("User", userSettings);
+    this.settings("Machine", machineSettings);
+    const { home, cwd } = this.world;
+    const env = { ...this.world.env, EXTENSIONS_GALLERY: "{}" };
+    const flags = ["--user-data-dir", join(home, "data"), "--extensions-dir", join(home, "extensions")];
+    execFileSync("code-server", [...flags, "--install-extension", join(import.meta.dirname, "../yoi.vsix")], { env });
+    flags.push("--bind-addr", "127.0.0.1:0", "--auth", "none");
+    flags.push("--disable-telemetry", "--disable-update-check", "--disable-workspace-trust");
+    this.server = spawn("code-server", flags, { env, detached: true, stdio: ["ignore", "pipe", "ignore"] });
+    const url = await new Promise((resolve, reject) => {
+      this.server.on("exit", () => reject(new Error("code-server did not start")));
+      createInterface(this.server.stdout).on("line", (line) => {
+        const found = line.match(/listening on (http:\S+)/);
+        if (found) resolve(found[1]);
+      });
+    });
+    this.browser = await chromium.launch({
+      executablePath: process.env.YOI_TEST_CHROMIUM,
+      args: [
+        ...["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"],
+        "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+      ],
+    });
+    this.page = await this.browser.newPage({ viewport: { width: 1100, height: 600 } });
+    this.page.setDefaultTimeout(60_000);
+    this.chat = this.page.frameLocator("iframe.webview").frameLocator("#active-frame");
+    this.input = this.chat.getByRole("textbox", { name: "Message" });
+    await this.page.goto(`${url}?folder=${cwd}`);
+    await this.page.getByRole("tab", { name: "Yoi" }).click();
+    await this.chat.getByText("Default model").waitFor();
+  }
+
+  async stop() {
+    await this.browser?.close();
+    if (!this.server) return;
+    process.kill(-this.server.pid, "SIGKILL");
+    await once(this.server, "exit");
+  }
+
+  /** Types into the open quick pick, and takes the row that has the label. */
+  async pick(label, typed = label) {
+    await this.page.locator(".quick-input-box input").fill(typed);
+    await this.page.locator(".quick-input-list .monaco-list-row", { hasText: label }).first().click();
+  }
+
+  async palette(label, typed) {
+    await this.page.locator(".command-center-center").click();
+    await this.pick(label, typed);
+  }
+
+  command(name) {
+    return this.palette(name, `>${name}`);
+  }
+
+  async open(name) {
+    await this.palette(name);
+    await this.page.locator(".tab.active", { hasText: name }).waitFor();
+    await this.editor().click();
+  }
+
+  editor(text) {
+    return this.page.locator(".editor-instance > .monaco-editor .view-lines", { hasText: text });
+  }
+
+  async say(text) {
+    await this.input.fill(text);
+    await this.input.press("Enter");
+  }
+
+  see(text) {
+    return this.chat.getByText(text).last().waitFor();
+  }
+
+  button(name) {
+    return this.chat.getByRole("button", { name, exact: true });
+  }
+
+  async finish(text) {
+    await this.see(text);
+    await this.button("Send").waitFor();
+  }
+
+  async screenshot(name) {
+    const folder = process.env.YOI_TEST_SCREENSHOTS;
+    if (folder) await this.page.screenshot({ path: join(folder, `${name}.png`), animations: "disabled" });
+  }
+}
