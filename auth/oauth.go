@@ -40,8 +40,8 @@ func exchange(client *http.Client, refreshToken string) (tokens, error) {
 			return tokens{}, failure("the Codex login has lapsed (%s); %s", code, signIn)
 		}
 	}
-	if status == http.StatusUnauthorized {
-		return tokens{}, failure("the Codex login has lapsed (HTTP 401); %s", signIn)
+	if status/100 == 4 && status != http.StatusRequestTimeout && status != http.StatusTooManyRequests {
+		return tokens{}, failure("the Codex login has lapsed (HTTP %d); %s", status, signIn)
 	}
 	return tokens{}, llm.Errorf(llm.KindNetwork, "cannot refresh the Codex login: got HTTP %d and no token; try again, or %s", status, signIn)
 }

@@ -83,9 +83,18 @@ func (c *Call) Events(ctx context.Context) iter.Seq2[llm.Event, error] {
 		defer w.release(x.Body)
 		c.accepted = x.StatusCode < http.StatusMultipleChoices
 		c.dropBody()
+		input := 0
 		for event, err := range scheme.Decode(x.StatusCode, x.Header, x.Body) {
 			if err != nil {
 				yield(nil, p.explain(x, w.blame(err)))
+				return
+			}
+			if report, ok := event.(llm.Report); ok && report.Usage != nil {
+				input = report.Usage.InputTokens
+			}
+			// A request that fills the window to the last token was cut to fit it, and the answer is to something else.
+			if _, ok := event.(llm.Finish); ok && c.model.Truncates() && input >= c.model.ContextWindow && c.model.ContextWindow > 0 {
+				yield(nil, c.model.Overflow(input))
 				return
 			}
 			// Time spent on a slow client is not the provider's.

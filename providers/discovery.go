@@ -3,6 +3,7 @@ package providers
 import (
 	"context"
 	"errors"
+	"net/http"
 	"slices"
 	"time"
 
@@ -14,7 +15,9 @@ import (
 
 const (
 	// patience is how long a caller waits for a listing. The request goes on, for the next caller's sake.
-	patience       = time.Second
+	patience = time.Second
+	// callPatience is that of a call, whose window and price depend on the listing.
+	callPatience   = 5 * time.Second
 	listingTimeout = 30 * time.Second
 	listingLife    = time.Hour
 	failureLife    = 30 * time.Second
@@ -51,7 +54,7 @@ func (r *Registry) List(ctx context.Context, providerID string, refresh bool) ([
 func (r *Registry) Check(ctx context.Context) []Listing {
 	return survey(r.providers, func(p *provider, l *Listing) {
 		if l.Ready = l.Err == nil; l.Ready && (p.source == nil || p.KeyOptional) {
-			if _, err := p.listed(ctx, true); llm.KindOf(err) == llm.KindNetwork || llm.KindOf(err) == llm.KindTimeout {
+			if _, err := p.listed(ctx, true, patience); llm.KindOf(err) == llm.KindNetwork || llm.KindOf(err) == llm.KindTimeout {
 				l.Err = err
 			}
 		}
@@ -86,7 +89,7 @@ func (p *provider) fill(ctx context.Context, l *Listing, refresh bool) {
 
 func (p *provider) list(ctx context.Context, refresh bool) ([]*Model, error) {
 	// What is pulled and loaded changes all the time, and a local daemon answers quickly.
-	listed, err := p.listed(ctx, refresh || p.Discovery == catalog.DiscoverOllama)
+	listed, err := p.listed(ctx, refresh || p.Discovery == catalog.DiscoverOllama, patience)
 	return p.merge(listed), err
 }
 
@@ -111,13 +114,13 @@ func (p *provider) merge(listed []llm.Listed) []*Model {
 // A listing is one attempt to fetch a provider's models.
 type listing struct {
 	done    chan struct{}
-	overdue time.Time
+	began   time.Time
 	expires time.Time
 	models  []llm.Listed
 	err     error
 }
 
-func (p *provider) listed(ctx context.Context, refresh bool) ([]llm.Listed, error) {
+func (p *provider) listed(ctx context.Context, refresh bool, patience time.Duration) ([]llm.Listed, error) {
 	if p.Discovery == catalog.DiscoverNone {
 		return nil, nil
 	}
@@ -125,7 +128,7 @@ func (p *provider) listed(ctx context.Context, refresh bool) ([]llm.Listed, erro
 	select {
 	case <-l.done:
 	case <-ctx.Done():
-	case <-time.After(time.Until(l.overdue)):
+	case <-time.After(patience - time.Since(l.began)):
 	}
 	select {
 	case <-l.done:
@@ -141,14 +144,15 @@ func (p *provider) startListing(ctx context.Context, refresh bool) *listing {
 	if l := p.listing; l != nil && (l.expires.IsZero() || !refresh && time.Now().Before(l.expires)) {
 		return l
 	}
-	l := &listing{done: make(chan struct{}), overdue: time.Now().Add(patience)}
+	l := &listing{done: make(chan struct{}), began: time.Now()}
 	p.listing = l
 	go func() {
 		defer close(l.done)
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), listingTimeout)
 		defer cancel()
 		life := listingLife
-		if l.models, l.err = p.fetchModels(ctx); l.err != nil {
+		// A provider that has no listing will not have one in half a minute.
+		if l.models, l.err = p.fetchModels(ctx); l.err != nil && asError(l.err, llm.KindNetwork).Status != http.StatusNotFound {
 			life = failureLife
 		}
 		p.mu.Lock()

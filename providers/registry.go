@@ -152,9 +152,13 @@ func (r *Registry) noDefault() error {
 func (r *Registry) chooseBare(ctx context.Context, name string) (Choice, error) {
 	var metered []string
 	var found Choice
+	var unready *provider
 	for i, l := range listAll(ctx, r.providers, false) {
 		p := r.providers[i]
 		has := slices.ContainsFunc(l.Models, func(m *Model) bool { return m.ID == name || m.ID == name+":latest" })
+		if has && !l.Ready && p.Billing != llm.BillingMetered {
+			unready = p
+		}
 		if !l.Ready || !has && (p.Discovery != catalog.DiscoverOllama || !isCloud(name) || l.Err != nil) {
 			continue
 		}
@@ -165,6 +169,8 @@ func (r *Registry) chooseBare(ctx context.Context, name string) (Choice, error) 
 		found, metered = choice, append(metered, choice.ID)
 	}
 	switch prefix, _, slash := strings.Cut(name, "/"); {
+	case len(metered) > 0 && unready != nil:
+		return Choice{}, unready.own(asError(unready.check(), llm.KindAuth), "To pay for the model instead, name it as "+metered[0]+".")
 	case len(metered) == 1:
 		return found, nil
 	case len(metered) > 1:
@@ -187,14 +193,22 @@ func (r *Registry) Model(ctx context.Context, name string, load bool) (*Model, e
 		return p.ollamaModel(ctx, id, load)
 	}
 	m, err := p.known(id)
-	if err != nil || m.ContextWindow > 0 || p.Discovery == catalog.DiscoverNone {
+	if err != nil || m.ContextWindow > 0 && (m.Price != nil || m.Billing != llm.BillingMetered) {
 		return m, err
 	}
-	listed, _ := p.listed(ctx, false) // without a listing, the provider's defaults serve
+	listed, _ := p.listed(ctx, false, callPatience) // without a listing, the provider's defaults serve
 	if i := slices.IndexFunc(listed, func(l llm.Listed) bool { return l.ID == id }); i >= 0 {
 		return p.model(id, &listed[i])
 	}
 	return m, nil
+}
+
+// Ready reports whether a provider has its key or login, without using the network.
+func (r *Registry) Ready(providerID string) error {
+	if p := r.provider(providerID); p != nil && p.source != nil {
+		return p.source.Check()
+	}
+	return nil
 }
 
 // known returns a model as the catalog alone describes it.

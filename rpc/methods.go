@@ -34,8 +34,8 @@ func (s *server) table() map[string]func(*jsonrpc.Request) {
 		"session/steer":   queued(s, in[protocol.SteerParams](session.Steer), m.Steer),
 		"session/preview": queued(s, in[protocol.SendParams](session.Change), m.Preview),
 		"session/rewind":  queued(s, in[protocol.RewindParams](session.Change), m.Rewind),
-		"session/close":   queued(s, in[protocol.SessionParams](session.Change), byID(m.Close)),
-		"session/delete":  queued(s, in[protocol.SessionParams](session.Change), byID(m.Delete)),
+		"session/close":   queued(s, ending, byID(m.Close)),
+		"session/delete":  queued(s, ending, byID(m.Delete)),
 
 		"session/create": queued(s, func(p *protocol.CreateParams) session.Job {
 			p.SessionID = cmp.Or(p.SessionID, session.NewID())
@@ -67,6 +67,10 @@ func survey[P any](*P) session.Job { return session.Job{Order: session.Survey} }
 
 func in[P interface{ Session() string }](order session.Order) func(*P) session.Job {
 	return func(p *P) session.Job { return session.Job{Session: (*p).Session(), Order: order} }
+}
+
+func ending(p *protocol.SessionParams) session.Job {
+	return session.Job{Session: p.SessionID, Order: session.Change, Ends: true}
 }
 
 func byID(act func(id string) error) func(context.Context, protocol.SessionParams) (protocol.Empty, error) {

@@ -117,6 +117,7 @@ func TestACallWaitsForMoneyThatAnotherHolds(t *testing.T) {
 	first.begin("Hold it")
 	w.request(1)
 	second := w.start()
+	has(t, second.get(), "costUsd", "0")
 	second.post("session/create", obj{"sessionId": "other"})
 	id := second.post("session/send", obj{"sessionId": "other", "content": "Me too"})
 	has(t, second.await("session/warning"), "params.code", `"budget_wait"`)
@@ -164,4 +165,21 @@ func TestEightProcessesRaceForOneDollar(t *testing.T) {
 	usage := w.start().call("usage/get", nil)
 	has(t, usage, "rows.0.estimatedCalls", "3", "rows.0.calls", fmt.Sprint(len(w.fake.Requests())))
 	equal(t, usage.Get("budgets.0.spentUsd").Num >= w.billed(), true)
+}
+
+func TestAModelThatTakesNoLimitMustFitTheCapWhole(t *testing.T) {
+	w := newWorld(t)
+	w.models("[[model]]\nprovider = \"t-gemini\"\nid = \"free-running\"\nno_output_limit = true\nmax_output_tokens = 30000\nprice = { input = 3, output = 15 }\n")
+	s := w.open(obj{"model": "t-gemini/free-running", "budget": obj{"maxUsd": 0.4}})
+	has(t, s.result(s.begin("Go")), "stopReason", `"budget"`, "calls", "[]")
+	s.set(obj{"budget": obj{"maxUsd": 0.5}})
+	s.send("Go")
+}
+
+func TestHiddenReasoningOfACutCallIsChargedByItsTime(t *testing.T) {
+	w := newWorld(t)
+	w.builtin("openai")
+	w.script(fake.Reply{Text: "a b c d e", PaceMs: 50, Fault: fake.Drop, After: 4})
+	call := w.open(obj{"model": "openai/gpt-5.4"}).send("Go").Get("calls.0")
+	equal(t, call.Get("usage.outputTokens").Int() >= call.Get("durationMs").Int()*300/1000, true)
 }

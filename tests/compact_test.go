@@ -108,7 +108,42 @@ func TestAMessageLargerThanTheWindowDoesNotEndTheSession(t *testing.T) {
 	s := w.open()
 	contains(t, s.failSend("context_overflow", strings.Repeat("far too long ", 100_000)).Raw, "larger window")
 	result := s.send("Something short")
-	equal(t, len(result.Get("calls").Array()) <= 17, true)
+	has(t, result, "calls.#", "1")
+	equal(t, s.warnings(), `["withheld"]`)
+	equal(t, len(s.get().Get("messages.0.content.0.text").Str), 1_300_000)
+}
+
+func TestAHugeHistoryIsSummarisedInBoundedPieces(t *testing.T) {
+	w := newWorld(t)
+	w.narrow(4096, func(fake.Request) fake.Reply { return say("Fine") })
+	s := w.open(obj{"messages": []obj{{"role": "user", "content": strings.Repeat("far too long ", 100_000)}, {"role": "assistant", "content": "Read"}}})
+	has(t, s.send("Something short"), "calls.#", "17")
 	contains(t, s.warnings(), "summary_incomplete")
-	has(t, result, "calls.#(finishReason==\"error\")#", "[]")
+}
+
+func TestACutSummaryDoesNotReplaceTheHistory(t *testing.T) {
+	w := newWorld(t)
+	s := w.open()
+	s.send("Old question")
+	w.script(fake.Reply{Text: "The user wan", Finish: "content_filter"}, fake.Reply{Text: "The user wan", Finish: "length"})
+	s.fail("invalid_output", "session/compact", about())
+	s.set(obj{"budget": obj{"maxUsd": 0.01}})
+	s.fail("budget", "session/compact", about())
+	has(t, s.seen("session/compacted"), "#", "0")
+}
+
+func TestUnderLongInstructionsTheModelStillSeesItsLastResult(t *testing.T) {
+	w := newWorld(t)
+	w.write("project/AGENTS.md", strings.Repeat("Keep the code tidy and short. ", 310))
+	w.narrow(4096, func(r fake.Request) fake.Reply {
+		if len(r.Blocks("tool_result")) > 0 {
+			return say("Done")
+		}
+		return use("lookup", "{}")
+	})
+	s := w.open(obj{"cwd": ".", "tools": lookup})
+	s.answerTools(strings.Repeat("found ", 100))
+	s.send("Go")
+	has(t, s.seen("tool/call"), "#", "1")
+	contains(t, s.warnings(), "window_small")
 }

@@ -275,3 +275,16 @@ func TestChangesKeepTheirOrderAndReadsDoNotWait(t *testing.T) {
 	equal(t, w.last().System, "Changed")
 	has(t, s.result(waited), "messages.#.content.0.text", `["First","One two","Last","Last"]`, "running", "")
 }
+
+func TestAMessageThatIsTooLargeStillSettlesItsRequest(t *testing.T) {
+	w := newWorld(t)
+	w.script(use("lookup", "{}"))
+	s := w.open(obj{"tools": lookup})
+	id := s.begin("Go")
+	huge := strings.Repeat("x", 64<<20)
+	fmt.Fprintf(s.stdin, `{"jsonrpc":"2.0","id":%s,"result":{"content":"%s"}}`+"\n", s.await("tool/call").Get("id").Raw, huge)
+	s.result(id)
+	contains(t, w.last().Body, "larger than 64 MiB")
+	fmt.Fprintf(s.stdin, `{"jsonrpc":"2.0","id":"big","method":"initialize","params":"%s"}`+"\n", huge)
+	has(t, s.reply(`"big"`), "error.code", "-32600")
+}

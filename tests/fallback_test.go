@@ -2,6 +2,7 @@ package tests
 
 import (
 	"fmt"
+	"net/http"
 	"net/http/httptest"
 	"strings"
 	"testing"
@@ -115,4 +116,41 @@ func TestASmallerFallbackCompactsForItself(t *testing.T) {
 		equal(t, r.Model == "small" && r.InputTokens < 4096, true)
 	}
 	equal(t, w.last().LastUserText(), "The question")
+
+	// Its summary is for it alone.
+	has(t, s.send("Meanwhile"), "calls.#", "1")
+	s.call("models/list", obj{"provider": "codex", "refresh": true})
+	s.send("Back")
+	equal(t, []int{len(w.last().Messages), strings.Count(w.last().Body, "some words")}, []int{15, 3000})
+}
+
+func TestABareIDDoesNotMoveFromTheSubscriptionToAKey(t *testing.T) {
+	w := newWorld(t)
+	w.builtin("openai")
+	contains(t, w.start().fail("auth", "session/create", obj{"model": "gpt-6.2-sol"}).Raw, "codex login", "openai/gpt-6.2-sol")
+}
+
+func TestAnyRefusalToRenewALoginIsAFailedLogin(t *testing.T) {
+	w := newWorld(t)
+	w.signIn(-time.Hour)
+	w.fake.Handle("/refuses", func(out http.ResponseWriter, _ *http.Request) { out.WriteHeader(http.StatusForbidden) })
+	w.env = append(w.env, "CODEX_REFRESH_TOKEN_URL_OVERRIDE="+w.fake.URL+"/refuses")
+	w.open(obj{"model": codex, "fallback": []string{"t-gemini/m"}}).failSend("auth", "Go")
+}
+
+func TestAWaitOutlastsAProvidersSlowClock(t *testing.T) {
+	w := newWorld(t)
+	w.configure("fallback = [\"t-gemini/m\"]\n[retry]\nwait_for_reset = true\ndelay_seconds = 0.001\n")
+	w.signIn(time.Hour)
+	w.script(spentUntil(time.Now().Add(-time.Second)))
+	has(t, w.open(obj{"model": codex}).send("Go"), "calls.#.model", `["`+codex+`","`+codex+`"]`)
+}
+
+func TestAQuotaWithoutAResetMayBeOneModelsAndAKeylessFallbackIsSkipped(t *testing.T) {
+	w := newWorld(t)
+	w.env = append(w.env, "ANTHROPIC_BASE_URL="+w.fake.URL)
+	w.script(refuse(fake.Quota))
+	s := w.open(obj{"model": "t-gemini/pro", "fallback": []string{"anthropic/claude-opus-5", "t-gemini/m"}})
+	has(t, s.send("Go"), "calls.#.model", `["t-gemini/pro","t-gemini/m"]`)
+	has(t, s.send("Go"), "calls.#.model", `["t-gemini/m"]`)
 }

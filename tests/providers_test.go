@@ -280,6 +280,17 @@ func TestModelsAreDiscoveredPageByPageAndASlowProviderIsAProblem(t *testing.T) {
 	has(t, s.call("providers/list", nil), "providers.#.id|[0,1,2,3]", `["ollama","codex","anthropic","openai"]`, `providers.#(id=="dead").status`, `"unreachable"`)
 }
 
+func TestAMissingPriceIsTakenFromTheListing(t *testing.T) {
+	w := newWorld(t)
+	w.fake.Handle("GET /priced/v1/models", func(out http.ResponseWriter, _ *http.Request) {
+		fmt.Fprint(out, `{"data":[{"id":"m","pricing":{"prompt":"0.000002","completion":"0.00001"}}]}`)
+	})
+	w.providers(fmt.Sprintf("[[provider]]\nid = \"gate\"\nscheme = \"openai_chat\"\nbase_url = %q\n", w.fake.URL+"/priced/v1"))
+	w.models("[[model]]\nprovider = \"gate\"\nid = \"m\"\ncontext_window = 9000\n")
+	preview := w.open(obj{"model": "gate/m", "maxTokens": 1000, "budget": obj{"maxUsd": 1}}).call("session/preview", about(obj{"content": "Go"}))
+	equal(t, preview.Get("maxCostUsd").Num > 0.01 && preview.Get("maxCostUsd").Num < 0.011, true)
+}
+
 func TestNothingIsAskedOfAnyoneBeforeItIsNeeded(t *testing.T) {
 	w := newWorld(t)
 	w.signIn(-1)

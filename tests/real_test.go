@@ -60,6 +60,10 @@ func TestARealModelAnswersAndItsRealWindowIsKept(t *testing.T) {
 	has(t, s.call("models/list", obj{"provider": "ollama"}), `models.#(id=="ollama/small:latest").contextWindow`, "1024")
 	contains(t, s.failSend("context_overflow", strings.Repeat("one more word ", 1000)).Raw, "OLLAMA_CONTEXT_LENGTH", "1024")
 	has(t, s.seen("call/start"), "#", "1")
+	// This tokenizer needs far more for Finnish than we estimate, so the daemon does truncate, and that shows.
+	s.call("session/create", obj{"sessionId": "fi", "model": "small", "maxTokens": 4})
+	s.fail("context_overflow", "session/send", obj{"sessionId": "fi", "content": strings.Repeat("lentokoneella kuljetettiin yksitoista kiukkuista kilpikonnaa ", 52)})
+	has(t, s.seen("call/start"), "#", "2")
 	s.set(obj{"model": "ollama/not-pulled"})
 	contains(t, s.failSend("model_not_found", "Go").Raw, "ollama pull not-pulled")
 }

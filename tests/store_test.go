@@ -247,8 +247,7 @@ func TestListsAreSearchedAndPaged(t *testing.T) {
 	found("zanzibar", "[]")
 	s.call("session/create", about(obj{"title": "New", "messages": []obj{{"role": "user", "content": "Timbuktu"}}}))
 	found("timbuktu", `["s"]`)
-	s.finish()
-	lacks(t, strings.ToLower(w.read(storeFile)), "zanzibar")
+	lacks(t, strings.ToLower(w.read(storeFile)+w.read(storeFile+"-wal")), "zanzibar")
 }
 
 func TestForkAndRewindKeepLegalHistories(t *testing.T) {

@@ -254,3 +254,27 @@ func TestNativeJSONIsNotAskedForInWords(t *testing.T) {
 	has(t, gjson.Parse(w.last().Body), "text.format.type", `"json_schema"`)
 	equal(t, w.last().LastUserText(), "Count")
 }
+
+func TestAnImageThatTheProviderRefusesIsNotSentAgain(t *testing.T) {
+	w := newWorld(t)
+	w.script(fake.Reply{Error: &fake.Error{Message: "Could not process image"}})
+	s := w.open()
+	s.failSend("rejected", []obj{textPart("Look"), imagePart(pngData(50)[:40])})
+	s.send("Never mind")
+	equal(t, len(w.last().Blocks("image")), 0)
+	contains(t, w.last().Body, "Look")
+	equal(t, s.warnings(), `["withheld"]`)
+}
+
+func TestASteerJoinsARetriedCall(t *testing.T) {
+	w := newWorld(t)
+	release := make(chan struct{})
+	w.script(fake.Reply{Fault: fake.Silence, Release: release, Error: &fake.Error{Name: fake.Overloaded}})
+	s := w.open()
+	id := s.begin("Go")
+	w.request(1)
+	s.post("session/create", about()) // fails in its turn, and holds nothing up meanwhile
+	has(t, s.call("session/steer", about(obj{"content": "Left"})), "accepted", "true")
+	close(release)
+	has(t, s.result(id), "calls.#.finishReason", `["error","stop"]`, "text", `"Left"`)
+}

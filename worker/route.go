@@ -60,7 +60,7 @@ func (r *Route) Do(ctx context.Context, try func(model string) (discarded []stri
 			if !r.advance(ctx, failure) {
 				return err
 			}
-			attempt = 0
+			attempt, delay = 0, 0
 		}
 		r.Announce(Retry{Failure: failure, Delay: delay, Model: r.Models[r.current], Discarded: discarded})
 		select {
@@ -73,8 +73,12 @@ func (r *Route) Do(ctx context.Context, try func(model string) (discarded []stri
 
 // delay says whether the same model is tried again, and when.
 func (p Policy) delay(failure *llm.Error, attempt int) (time.Duration, bool) {
-	if wait := time.Until(failure.ResetsAt); failure.Kind == llm.KindQuota && p.WaitForReset && wait > 0 {
-		return wait, true
+	if failure.Kind == llm.KindQuota && p.WaitForReset && !failure.ResetsAt.IsZero() {
+		if wait := time.Until(failure.ResetsAt); wait > 0 {
+			return wait, true
+		}
+		// The provider's clock is behind ours.
+		return min(8*p.Delay<<min(attempt, 16), p.MaxDelay), attempt <= p.Attempts
 	}
 	switch {
 	case !failure.Passing() || attempt >= p.Attempts || failure.RetryAfter > p.MaxDelay:

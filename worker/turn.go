@@ -105,9 +105,6 @@ func (t *Turn) step(ctx context.Context) (Stop, error) {
 	if ctx.Err() != nil {
 		return StopCancelled, nil
 	}
-	if err := t.Host.TakeSteers(); err != nil {
-		return "", err
-	}
 	reply, err := t.ask(ctx)
 	if err != nil {
 		return "", err
@@ -169,6 +166,9 @@ func (t *Turn) ask(ctx context.Context) (*Reply, error) {
 	var mended struct{ overflow, reasoning int }
 	err := t.Route.Do(ctx, func(model string) (discarded []string, err error) {
 		for {
+			if err := t.Host.TakeSteers(); err != nil {
+				return nil, err
+			}
 			call, err := t.Host.Open(ctx, model)
 			if err != nil {
 				return nil, err

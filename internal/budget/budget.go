@@ -4,6 +4,7 @@ package budget
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"time"
@@ -16,16 +17,19 @@ import (
 const (
 	// minOutput is the least output that a call is worth making for.
 	minOutput = 256
-	// UnknownOutput is the limit that a call under a cap gets when its model has none.
-	UnknownOutput = 8192
+	// unknownOutput is the limit that a call under a cap gets when its model has none.
+	unknownOutput = 8192
 	// inputMargin covers most of the error of estimating input tokens.
 	inputMargin = 1.1
 	warnAt      = 0.8
 
-	// Money that running calls hold mostly comes back, so it is waited for.
-	patience = 30 * time.Second
-	poll     = 100 * time.Millisecond
+	// Money that running calls hold mostly comes back, so it is waited for if it leaves a call less than roomyOutput.
+	roomyOutput = 8192
+	patience    = 30 * time.Second
+	poll        = 100 * time.Millisecond
 )
+
+var errHeld = errors.New("running calls hold the money")
 
 // Caps are in US dollars. Nil is no cap.
 type Caps struct{ Session, Day, Month *float64 }
@@ -58,6 +62,8 @@ type Claim struct {
 	InputTokens int
 	// MaxTokens is the output limit that it would like, or zero for none.
 	MaxTokens int
+	// Fixed says that the model takes no limit, so MaxTokens is the most that it can write.
+	Fixed bool
 	// Rates gives the rates for so many input tokens, and false if the price is unknown.
 	Rates func(inputTokens int) (llm.Rates, bool)
 }
@@ -87,11 +93,17 @@ func (c Caps) Allow(claim Claim, spent store.Spent) (int, error) {
 	if !known {
 		return 0, llm.Errorf(llm.KindBudget, "%s has no known price, so it is not called under a budget; give it a price in models.toml", claim.Model)
 	}
-	wanted := cmp.Or(claim.MaxTokens, UnknownOutput)
-	allowed := wanted
+	if claim.Fixed && claim.MaxTokens == 0 {
+		return 0, llm.Errorf(llm.KindBudget, "%s takes no output limit, so it is not called under a budget; give it max_output_tokens in models.toml", claim.Model)
+	}
+	allowed := cmp.Or(claim.MaxTokens, unknownOutput)
+	least := min(allowed, minOutput)
+	if claim.Fixed {
+		least = allowed
+	}
 	for _, l := range c.limits(spent) {
 		left := max(l.cap-l.spent, 0)
-		if input+perOutput*float64(min(wanted, minOutput)) > left {
+		if input+perOutput*float64(least) > left {
 			return 0, llm.Errorf(llm.KindBudget, "$%.4f is left of the %s's budget of $%.2f, too little for a call to %s; raise %s to go on",
 				left, l.name, l.cap, claim.Model, l.setting)
 		}
@@ -106,7 +118,7 @@ func (c Caps) Allow(claim Claim, spent store.Spent) (int, error) {
 // If it has to wait for other calls, it says so first.
 func Reserve(ctx context.Context, ledger *store.Store, caps Caps, claim Claim, charge *store.Charge, waiting func()) (maxTokens int, err error) {
 	fill := func(maxTokens int) {
-		maxTokens = cmp.Or(maxTokens, UnknownOutput)
+		maxTokens = cmp.Or(maxTokens, unknownOutput)
 		charge.Cost, charge.Estimated = claim.WorstCost(maxTokens), true
 		charge.Usage = llm.Usage{InputTokens: claim.InputTokens, OutputTokens: maxTokens}
 	}
@@ -118,16 +130,15 @@ func Reserve(ctx context.Context, ledger *store.Store, caps Caps, claim Claim, c
 		return claim.MaxTokens, err
 	}
 	for waited := time.Duration(0); ; waited += poll {
-		hopeful := false
 		err = ledger.Reserve(charge, func(spent store.Spent) (err error) {
-			if maxTokens, err = caps.Allow(claim, spent); err != nil {
-				_, hopeless := caps.Allow(claim, settled(spent))
-				hopeful = hopeless == nil
+			maxTokens, err = caps.Allow(claim, spent)
+			if later, _ := caps.Allow(claim, settled(spent)); maxTokens < min(later/2, roomyOutput) && waited < patience {
+				return errHeld
 			}
 			fill(maxTokens)
 			return err
 		})
-		if !hopeful || waited >= patience {
+		if !errors.Is(err, errHeld) {
 			return maxTokens, err
 		}
 		if waited == 0 {

@@ -25,6 +25,9 @@ const (
 // ErrNothing says that no summary would make room.
 var ErrNothing = errors.New("there is nothing older to summarise")
 
+// MinAnswer is the least room that a window must leave for an answer.
+const MinAnswer = 128
+
 // Threshold returns the input size above which a window is compacted. The rest is for the answer.
 func Threshold(window int) int { return window * 4 / 5 }
 
@@ -117,7 +120,7 @@ func (j Job) cut(window, summaryLength int) int {
 		return starts[i]
 	}
 	// The last step is worth more than its share: without its results the model would repeat it.
-	if last := starts[len(starts)-1]; j.Messages[last].Role == llm.RoleUser || j.Size(j.Messages[last:])-base <= room {
+	if last := starts[len(starts)-1]; j.Messages[last].Role == llm.RoleUser || j.Size(j.Messages[last:])+summaryLength+2*MinAnswer <= window {
 		return last
 	}
 	return end

@@ -23,13 +23,24 @@ type Record struct {
 	Told *Told `json:"told,omitzero"`
 	// Prefix is a digest of the system prompt and the tools from here on.
 	Prefix string `json:"prefix,omitzero"`
-	// ResetReasoning says that earlier thinking is never sent again.
+	// ResetReasoning says that earlier thinking is never sent again. So does a Summary, to those who see it.
 	ResetReasoning bool     `json:"resetReasoning,omitzero"`
 	Summary        *Summary `json:"summary,omitzero"`
+	// Withhold keeps from models the part of this turn that made it fail, which would fail every later turn too.
+	Withhold Withheld `json:"withhold,omitzero"`
 	// Rewind is how many entries stay in force.
 	Rewind  *int     `json:"rewind,omitzero"`
 	Measure *Measure `json:"measure,omitzero"`
 }
+
+// Withheld names a part of a turn.
+type Withheld string
+
+// The parts that can be withheld.
+const (
+	WithheldOpening Withheld = "message"
+	WithheldImages  Withheld = "images"
+)
 
 // End says how a turn ended.
 type End struct {
@@ -49,6 +60,9 @@ type Told struct {
 type Summary struct {
 	Text string `json:"text"`
 	From int    `json:"from"`
+	// For names the one model that sees it, if it was made for a fallback. The session's own model may have
+	// a far larger window, and an outage should not cost it its memory.
+	For string `json:"for,omitzero"`
 }
 
 // A Measure pairs our estimate of a request with the provider's count of it, if it gave one.
@@ -113,53 +127,6 @@ func (l *Log) Measure() Measure {
 		return *m
 	}
 	return Measure{}
-}
-
-// Summary returns the summary in force, which is zero if there is none.
-func (l *Log) Summary() Summary {
-	if s := Latest(l, func(r *Record) *Summary { return r.Summary }); s != nil {
-		return *s
-	}
-	return Summary{}
-}
-
-// Told returns what the model has been told in the messages that it still sees, or nil.
-func (l *Log) Told() *Told {
-	if i := l.Last(func(r *Record) bool { return r.Told != nil }); i >= l.Summary().From {
-		return l.Entries[i].Told
-	}
-	return nil
-}
-
-// Context returns the messages that a model is sent: the summary, if any, and all after it. With each
-// comes the index of its entry.
-func (l *Log) Context() (messages []llm.Message, entries []int) {
-	summary, reset := l.Summary(), l.Last(func(r *Record) bool { return r.ResetReasoning })
-	size := len(l.Entries) - summary.From + 1
-	messages, entries = make([]llm.Message, 0, size), make([]int, 0, size)
-	if summary.Text != "" {
-		messages = append(messages, llm.Message{Role: llm.RoleUser, Content: []llm.Block{llm.Note(summary.Text)}})
-		entries = append(entries, summary.From)
-	}
-	for i := summary.From; i < len(l.Entries); i++ {
-		if m := l.Entries[i].Message; m != nil {
-			messages, entries = append(messages, *m), append(entries, i)
-			if i < reset && m.Issuer != "" {
-				messages[len(messages)-1].Content = withoutReasoning(m.Content)
-			}
-		}
-	}
-	return messages, entries
-}
-
-func withoutReasoning(blocks []llm.Block) []llm.Block {
-	kept := make([]llm.Block, 0, len(blocks))
-	for _, b := range blocks {
-		if b.Opaque = ""; b.Type != llm.BlockThinking {
-			kept = append(kept, b)
-		}
-	}
-	return kept
 }
 
 // OpenTurn returns the id of the turn that has not ended, or "".

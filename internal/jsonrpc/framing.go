@@ -19,12 +19,12 @@ type framer struct {
 	skip      int    // the size of a refused body that is still to come
 }
 
-// next returns a message; or an *Error for input that it skipped; or the error that ended the input.
+// next returns a message; or an *Error for input that it skipped, with what it has of its start; or the error that ended the input.
 func (f *framer) next() ([]byte, error) {
 	for !f.headers {
 		line, err := f.line()
 		if err != nil {
-			return nil, err
+			return line, err
 		}
 		if len(line) == 0 {
 			continue
@@ -59,8 +59,8 @@ func (f *framer) line() ([]byte, error) {
 	for errors.Is(err, bufio.ErrBufferFull) {
 		var piece []byte
 		piece, err = f.in.ReadSlice('\n')
-		if size += len(piece); size > f.limit+len("\r\n") {
-			pieces = nil
+		if size += len(piece); size > f.limit+len("\r\n") && len(pieces) > 0 {
+			pieces = pieces[:1]
 		} else {
 			pieces = append(pieces, bytes.Clone(piece))
 		}
@@ -69,8 +69,8 @@ func (f *framer) line() ([]byte, error) {
 		return nil, err
 	}
 	line := bytes.TrimSpace(bytes.TrimPrefix(bytes.Join(pieces, nil), []byte("\uFEFF")))
-	if pieces == nil || len(line) > f.limit {
-		return nil, f.tooLarge()
+	if size > f.limit+len("\r\n") || len(line) > f.limit {
+		return line[:min(len(line), f.in.Size())], f.tooLarge()
 	}
 	return line, nil
 }
@@ -108,7 +108,8 @@ func (f *framer) body(size int) ([]byte, error) {
 	if size > f.limit {
 		// The refusal goes out before the body is skipped, since the body may never come.
 		f.skip = size
-		return nil, f.tooLarge()
+		start, _ := f.in.Peek(f.in.Buffered())
+		return start, f.tooLarge()
 	}
 	body := make([]byte, size)
 	if n, err := io.ReadFull(f.in, body); err != nil {

@@ -112,7 +112,18 @@ func parse(value jsontext.Value) (message, *Error) {
 	return m, nil
 }
 
-// fill finds the members of a valid object, and returns how deeply it is nested.
+// parseStart reads the start of a message that was skipped. If the id is there, nobody need wait for ever.
+func parseStart(start []byte) (m message) {
+	if jsontext.Value(start).Kind() == '{' {
+		m.fill(start)
+	}
+	if kind := m.id.Kind(); kind != '"' && kind != '0' || !m.id.IsValid() || bytes.HasSuffix(start, m.id) {
+		return message{}
+	}
+	return m
+}
+
+// fill finds the members of an object, which may be cut short, and returns how deeply it is nested.
 func (m *message) fill(object jsontext.Value) (depth int) {
 	members := map[string]*jsontext.Value{
 		"jsonrpc": &m.version, "id": &m.id, "method": &m.method, "params": &m.params, "result": &m.result, "error": &m.failure,
@@ -120,14 +131,23 @@ func (m *message) fill(object jsontext.Value) (depth int) {
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(object), lenient)
 	_, _ = decoder.ReadToken()
 	for decoder.PeekKind() == '"' {
-		name, _ := decoder.ReadToken()
+		name, err := decoder.ReadToken()
+		if err != nil {
+			break
+		}
 		member, start := members[name.String()], decoder.InputOffset()
-		for first := true; first || decoder.StackDepth() > 1; first = false {
-			_, _ = decoder.ReadToken()
+		for first := true; err == nil && (first || decoder.StackDepth() > 1); first = false {
+			_, err = decoder.ReadToken()
 			depth = max(depth, decoder.StackDepth())
 		}
 		if member != nil {
-			*member = bytes.TrimLeft(object[start:decoder.InputOffset()], ": \t\r\n")
+			*member = object[start:decoder.InputOffset()]
+			if value := bytes.TrimLeft(*member, ": \t\r\n"); len(value) > 0 {
+				*member = value
+			}
+		}
+		if err != nil {
+			break
 		}
 	}
 	return depth

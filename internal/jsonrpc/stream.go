@@ -53,12 +53,12 @@ func (s *stream) readFrame() error {
 	if err != nil && !skipped {
 		return err
 	}
-	collectAfter(len(frame))
-	var values []jsontext.Value
-	var isBatch bool
-	if !skipped {
-		values, isBatch, problem = split(frame)
+	if skipped {
+		s.waiting = append(s.waiting, incoming{message: parseStart(frame), problem: problem})
+		return nil
 	}
+	collectAfter(len(frame))
+	values, isBatch, problem := split(frame)
 	if problem != nil {
 		s.conn.respond(nil, encodeReply(nil, nil, problem))
 		return nil

@@ -209,6 +209,8 @@ type RunningBlock struct {
 	Name       string `json:"name,omitzero"`
 	// Done says that it has stopped or was aborted.
 	Done bool `json:"done"`
+	// Aborted says that it was cut short.
+	Aborted bool `json:"aborted,omitzero"`
 }
 
 // ListParams choose a page of sessions.

@@ -15,6 +15,9 @@ import (
 	"yoi/worker"
 )
 
+// unseenTokensPerSecond is taken for reasoning that a model hides. It is faster than such models write.
+const unseenTokensPerSecond = 300
+
 // A call is a worker.Call that is paid for. One that writes a summary is not shown, and adds no message.
 type call struct {
 	*providers.Call
@@ -24,6 +27,7 @@ type call struct {
 	maxTokens         int
 	charge            store.Charge
 	summary           bool
+	thinksUnseen      bool
 }
 
 // start reserves what a plan may cost, and announces the call.
@@ -43,13 +47,16 @@ func (t *turn) start(ctx context.Context, p *plan, summary bool) (worker.Call, e
 		if err != nil {
 			return nil, err
 		}
-		if t.capped = maxTokens < p.fitted.MaxTokens || p.fitted.MaxTokens == 0 && maxTokens > 0 && maxTokens < budget.UnknownOutput; t.capped {
-			t.Warn("output_limited", fmt.Sprintf("the budget leaves %s %d output tokens", name, maxTokens))
+		if t.capped = maxTokens < p.claim().MaxTokens || p.claim().MaxTokens == 0 && maxTokens > 0; t.capped {
+			message := fmt.Sprintf("under the budget, %s may write %d tokens", name, maxTokens)
+			t.warnOnce(message, "output_limited", message)
 		}
 		p.limit(maxTokens)
 	}
 	var err error
+	reasoning, asked := p.model.Capability.Reasoning, cmp.Or(p.fitted.Reasoning, &llm.ReasoningControl{})
 	c.maxTokens = p.fitted.MaxTokens
+	c.thinksUnseen = reasoning.Kind != llm.ReasoningNone && reasoning.Output != llm.OutputFull && asked.Effort != llm.EffortNone
 	if c.Call, err = p.model.NewCall(p.fitted); err != nil {
 		c.charge.Usage, c.charge.Cost = llm.Usage{}, new(0.0)
 		return nil, cmp.Or(t.disk.Settle(c.charge), err)
@@ -122,7 +129,11 @@ func (c *call) account(reply *worker.Reply) protocol.Call {
 	usage := *cmp.Or(reply.Report.Usage, &llm.Usage{})
 	if result.Estimated = cut || usage.InputTokens <= 0; result.Estimated {
 		usage.InputTokens = cmp.Or(max(usage.InputTokens, 0), c.tokens)
-		usage.OutputTokens = max(usage.OutputTokens, min(reply.Received, cmp.Or(c.maxTokens, reply.Received)))
+		written := reply.Received
+		if c.thinksUnseen {
+			written += int(reply.Duration.Seconds() * unseenTokensPerSecond)
+		}
+		usage.OutputTokens = max(usage.OutputTokens, min(written, cmp.Or(c.maxTokens, written)))
 	}
 	for _, count := range []*int{&usage.InputTokens, &usage.OutputTokens, &usage.CacheReadTokens, &usage.CacheWriteTokens, &usage.ReasoningTokens} {
 		*count = min(max(*count, 0), 1<<40) // a garbled count must not refund a budget
@@ -142,6 +153,7 @@ func (c *call) save(reply *worker.Reply, end *protocol.CallEnd) error {
 		record.Measure = &history.Measure{Model: end.Model, Estimated: c.estimated, Context: end.Context}
 		if !end.Estimated {
 			record.Measure.Actual = end.Usage.InputTokens
+			c.suspectTruncation(end.Usage.InputTokens)
 		}
 		if len(reply.Content) > 0 {
 			record.Message = &llm.Message{Role: llm.RoleAssistant, Content: reply.Content, Issuer: end.Model}
@@ -153,4 +165,12 @@ func (c *call) save(reply *worker.Reply, end *protocol.CallEnd) error {
 		t.emit(end)
 	}
 	return err
+}
+
+// suspectTruncation warns of the one sign that whole messages were dropped: a count far below ours.
+func (c *call) suspectTruncation(counted int) {
+	if c.model.Truncates() && c.tokens > c.model.ContextWindow/2 && counted < c.tokens/2 {
+		c.turn.warnOnce("truncated "+c.model.ID, "context_truncated",
+			fmt.Sprintf("the model read only %d tokens, so older messages may have been dropped: %v", counted, c.model.Overflow(c.tokens)))
+	}
 }

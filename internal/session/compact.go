@@ -53,11 +53,12 @@ func (t *turn) compact(ctx context.Context, model *providers.Model, all bool) er
 	if err != nil {
 		return err
 	}
-	messages, entries := log.Context()
+	name := model.Choice().ID
+	messages, entries := log.Context(name)
 	last := log.Measure()
 	announced := false
 	job := compact.Job{
-		Messages: messages, Summarised: log.Summary().Text != "", Request: t.asked, All: all, Window: model.ContextWindow,
+		Messages: messages, Summarised: log.Summary(name).Text != "", Request: t.asked, All: all, Window: model.ContextWindow,
 		Size: func(messages []llm.Message) int {
 			request := t.base
 			request.Messages, request.Format = messages, nil
@@ -67,7 +68,7 @@ func (t *turn) compact(ctx context.Context, model *providers.Model, all bool) er
 		Ask: func(ctx context.Context, prompt string, maxTokens int) (string, error) {
 			if !announced {
 				announced = true
-				t.Warn("compacting", "older messages are being summarised by "+model.Choice().ID)
+				t.Warn("compacting", "older messages are being summarised by "+name)
 			}
 			return t.askForSummary(ctx, model, last, prompt, maxTokens)
 		},
@@ -77,14 +78,17 @@ func (t *turn) compact(ctx context.Context, model *providers.Model, all bool) er
 		return err
 	}
 	if result.Incomplete {
-		t.Warn("summary_incomplete", fmt.Sprintf("the history is far larger than the window of %s, so the summary covers only its start and its end", model.Choice().ID))
+		t.Warn("summary_incomplete", fmt.Sprintf("the history is far larger than the window of %s, so the summary covers only its start and its end", name))
 	}
-	record := history.Record{Turn: t.id, ResetReasoning: true, Summary: &history.Summary{Text: result.Text, From: append(entries, len(log.Entries))[result.From]}}
+	record := history.Record{Turn: t.id, Summary: &history.Summary{Text: result.Text, From: append(entries, len(log.Entries))[result.From]}}
+	if !all && name != t.chosen.Model {
+		record.Summary.For = name
+	}
 	log.Add(record)
-	messages, _ = log.Context()
+	messages, _ = log.Context(name)
 	last.Context = protocol.Context{UsedTokens: job.Size(messages), WindowTokens: model.ContextWindow}
-	if record.Measure = &last; last.Model != model.Choice().ID {
-		record.Measure = &history.Measure{Model: model.Choice().ID, Context: last.Context}
+	if record.Measure = &last; last.Model != name {
+		record.Measure = &history.Measure{Model: name, Context: last.Context}
 	}
 	compacted := &protocol.SessionCompacted{Context: last.Context}
 	t.update(func() { compacted.Spending = t.spent.Spending })
@@ -104,8 +108,14 @@ func (t *turn) askForSummary(ctx context.Context, model *providers.Model, last h
 		return "", err
 	}
 	reply, err := worker.Collect(ctx, call)
-	if err == nil && reply.Finish == llm.FinishCancelled {
+	switch {
+	case err != nil:
+	case reply.Finish == llm.FinishCancelled:
 		err = context.Canceled
+	case reply.Finish == llm.FinishContentFilter:
+		err = llm.Errorf(llm.KindInvalidOutput, "the provider's filter cut the summary short; the history is as it was")
+	case reply.Finish == llm.FinishLength && t.capped:
+		err = llm.Errorf(llm.KindBudget, "the budget cut the summary short; the history is as it was")
 	}
 	return llm.JoinText(reply.Content, ""), err
 }

@@ -68,7 +68,8 @@ func (s *session) follow(n protocol.Notification) {
 	case *protocol.BlockStop:
 		l.block(n.BlockID).Done = true
 	case *protocol.BlockAbort:
-		l.block(n.BlockID).Done = true
+		b := l.block(n.BlockID)
+		b.Done, b.Aborted = true, true
 	case *protocol.CallEnd:
 		l.endCall()
 	case *protocol.TurnEnd:

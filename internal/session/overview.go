@@ -25,7 +25,7 @@ func (m *Manager) Providers(ctx context.Context, _ protocol.Empty) (protocol.Pro
 	for _, l := range setup.Registry.Check(ctx) {
 		entry := l.Provider
 		p := protocol.Provider{ID: entry.ID, Name: entry.Name, Tier: entry.Tier, Scheme: entry.Scheme, Billing: entry.Billing, Status: protocol.StatusReady}
-		switch outage, _ := m.disk.Outage(p.ID, p.Billing); {
+		switch outage, _ := m.disk.Outage(p.ID, p.Billing, ""); {
 		case !l.Ready:
 			p.Status, p.Hint = protocol.StatusNotConfigured, l.Err.Error()
 		case l.Err != nil:

@@ -15,9 +15,6 @@ import (
 	"yoi/worker"
 )
 
-// minAnswer is the least room that a window must leave for an answer.
-const minAnswer = 128
-
 // A plan is a call that is not yet made. A send and a preview make it in the same way.
 type plan struct {
 	model    *providers.Model
@@ -36,7 +33,7 @@ func newPlan(model *providers.Model, request llm.Request, last history.Measure) 
 	p.estimated = p.fitted.Tokens()
 	p.tokens = compact.Count(last, model.Choice().ID, p.estimated)
 	// Some providers count the output limit against the window.
-	if room := max(model.ContextWindow-p.tokens, minAnswer); model.ContextWindow > 0 && room < p.fitted.MaxTokens {
+	if room := max(model.ContextWindow-p.tokens, compact.MinAnswer); model.ContextWindow > 0 && room < p.fitted.MaxTokens {
 		p.limit(room)
 	}
 	return p, nil
@@ -44,13 +41,13 @@ func newPlan(model *providers.Model, request llm.Request, last history.Measure) 
 
 func (t *turn) planFrom(model *providers.Model, log *history.Log) (*plan, error) {
 	request := t.base
-	request.Messages, _ = log.Context()
+	request.Messages, _ = log.Context(model.Choice().ID)
 	return newPlan(model, request, log.Measure())
 }
 
 // limit sets the output limit, on which the thinking budget may depend.
 func (p *plan) limit(maxTokens int) {
-	if maxTokens != p.fitted.MaxTokens {
+	if maxTokens != p.fitted.MaxTokens && !p.model.NoOutputLimit {
 		p.wanted.MaxTokens = maxTokens
 		p.fitted, p.warnings, _ = p.model.Fit(p.wanted) // it has fitted before
 	}
@@ -60,16 +57,24 @@ func (p *plan) crowded() bool {
 	return p.model.ContextWindow > 0 && p.tokens > compact.Threshold(p.model.ContextWindow)
 }
 
+func (p *plan) fits() bool {
+	return p.model.ContextWindow == 0 || p.tokens+compact.MinAnswer <= p.model.ContextWindow
+}
+
 // overflow refuses what would be cut without a word. Other providers count better than we do, and may judge.
 func (p *plan) overflow() error {
-	if window := p.model.ContextWindow; p.model.Truncates() && window > 0 && p.tokens+minAnswer > window {
+	if p.model.Truncates() && !p.fits() {
 		return p.model.Overflow(p.tokens)
 	}
 	return nil
 }
 
 func (p *plan) claim() budget.Claim {
-	return budget.Claim{Model: p.model.Choice().ID, InputTokens: p.tokens, MaxTokens: p.fitted.MaxTokens, Rates: p.model.Rates}
+	claim := budget.Claim{Model: p.model.Choice().ID, InputTokens: p.tokens, MaxTokens: p.fitted.MaxTokens, Rates: p.model.Rates}
+	if p.model.NoOutputLimit {
+		claim.MaxTokens, claim.Fixed = p.model.MaxOutputTokens, true
+	}
+	return claim
 }
 
 // caps are read at each call, so that a change holds inside a turn too.
@@ -84,15 +89,14 @@ func (t *turn) caps() budget.Caps {
 
 // Open implements worker.Host.
 func (t *turn) Open(ctx context.Context, name string) (worker.Call, error) {
+	t.opened = name
 	model, err := t.reach(ctx, name, true)
 	if err != nil {
 		return nil, err
 	}
 	p, err := t.planNext(model)
-	if err == nil && p.crowded() && !t.crowded {
-		if err = t.makeRoom(ctx, model); err == nil {
-			p, err = t.planNext(model)
-		}
+	if err == nil && p.crowded() && (!t.cramped || !p.fits()) {
+		p, err = t.makeRoom(ctx, model)
 	}
 	if err != nil {
 		return nil, err
@@ -109,17 +113,20 @@ func (t *turn) planNext(model *providers.Model) (*plan, error) {
 }
 
 // makeRoom compacts ahead of need. If no summary helps, the call may still fit.
-func (t *turn) makeRoom(ctx context.Context, model *providers.Model) error {
-	err := t.compact(ctx, model, false)
-	switch kind := llm.KindOf(err); {
-	case errors.Is(err, compact.ErrNothing):
-		return nil
-	case kind == llm.KindContextOverflow || kind == llm.KindInvalidOutput || kind == llm.KindRejected:
-		t.crowded = true
+func (t *turn) makeRoom(ctx context.Context, model *providers.Model) (*plan, error) {
+	switch err := t.compact(ctx, model, false); llm.KindOf(err) {
+	case llm.KindContextOverflow, llm.KindInvalidOutput, llm.KindRejected:
 		t.Warn("compaction_failed", err.Error())
-		return nil
+	default:
+		if err != nil && !errors.Is(err, compact.ErrNothing) {
+			return nil, err
+		}
 	}
-	return err
+	p, err := t.planNext(model)
+	if t.cramped = err == nil && p.crowded(); t.cramped && p.fits() {
+		t.warnOnce("cramped "+model.ID, "window_small", model.Overflow(p.tokens).Message)
+	}
+	return p, err
 }
 
 // Mend implements worker.Host.

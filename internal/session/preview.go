@@ -50,6 +50,10 @@ func (t *turn) preview(ctx context.Context, name string, log *history.Log) (resu
 	if err != nil {
 		return result, err
 	}
+	compacts := p.crowded() && len(p.wanted.Messages) > 1
+	if err := p.overflow(); err != nil && !compacts {
+		return result, err
+	}
 	if model.Billing == llm.BillingMetered {
 		spent, err := t.disk.Spent(t.uuid)
 		if err != nil {
@@ -68,6 +72,6 @@ func (t *turn) preview(ctx context.Context, name string, log *history.Log) (resu
 	url, headers, body := call.Preview()
 	return protocol.PreviewResult{
 		URL: url, Headers: headers, Body: string(body), EstimatedInputTokens: p.tokens,
-		MaxCostUSD: p.claim().WorstCost(p.fitted.MaxTokens), Model: name, CompactsFirst: p.crowded() && len(p.wanted.Messages) > 1,
+		MaxCostUSD: p.claim().WorstCost(p.claim().MaxTokens), Model: name, CompactsFirst: compacts,
 	}, nil
 }

@@ -31,6 +31,8 @@ type Job struct {
 	Order   Order
 	// Creates names the session that the job brings into being, if any.
 	Creates string
+	// Ends says that the session may be gone afterwards.
+	Ends bool
 	// Run does the work and delivers the reply, which so precedes all that the next job says.
 	Run func(ctx context.Context)
 }
@@ -61,6 +63,7 @@ type lane struct {
 	changed, settled, steered signal // the ends of the last change; create or Now; and steer
 	work                      []*ticket
 	jobs                      int
+	ending                    bool // a job that Ends came after the last Work
 }
 
 type ticket struct {
@@ -125,9 +128,10 @@ func (q *queue) enter(job Job, t *ticket, done signal) []signal {
 	after := []signal{l.settled}
 	switch job.Order {
 	case Work:
-		l.work = append(l.work, t)
+		l.work, l.ending = append(l.work, t), false
 		fallthrough
 	case Change:
+		l.ending = l.ending || job.Ends
 		after, l.changed = append(after, l.changed), done
 	case Now:
 		l.settled = done
@@ -146,7 +150,10 @@ func (q *queue) enter(job Job, t *ticket, done signal) []signal {
 		if l = q.join(job.Creates); job.Creates != job.Session {
 			after = append(after, l.settled, l.changed)
 		}
-		l.settled, l.changed = done, done
+		// A session with a turn exists, so creating it will fail, and must not hold up reads until then.
+		if l.changed = done; len(l.work) == 0 || l.ending {
+			l.settled = done
+		}
 	}
 	return after
 }

@@ -45,7 +45,7 @@ func (m *Manager) Get(ctx context.Context, p protocol.GetParams) (protocol.GetRe
 	titleTools(result.Messages)
 	measure := log.Measure()
 	if result.Context = measure.Context; measure.Model == "" {
-		messages, _ := log.Context()
+		messages, _ := log.Context(result.Model)
 		result.Context.UsedTokens = (&llm.Request{System: result.System, Messages: messages}).Tokens()
 	}
 	if setup, err := m.config.Current(); err == nil {

@@ -14,7 +14,7 @@ import (
 	"yoi/worker"
 )
 
-// guessedOutage is how long a provider that gave no reset time is passed over.
+// guessedOutage is how long a model is passed over whose provider gave no reset time.
 const guessedOutage = 5 * time.Minute
 
 // route returns the models that the user listed, and no others.
@@ -41,6 +41,9 @@ func (t *turn) vet(ctx context.Context, name string, flatRateOnly bool) string {
 	choice, err := t.setup.Registry.Choose(ctx, name)
 	if err == nil && flatRateOnly && choice.Billing == llm.BillingMetered {
 		err = errors.New("it is metered, and neither a failed login nor a reached budget is a reason to spend")
+	}
+	if err == nil {
+		err = t.setup.Registry.Ready(choice.Provider)
 	}
 	var model *providers.Model
 	if err == nil {
@@ -76,11 +79,11 @@ func (t *turn) reach(ctx context.Context, name string, load bool) (*providers.Mo
 	if err != nil {
 		return nil, err
 	}
-	switch outage, err := t.disk.Outage(choice.Provider, choice.Billing); {
+	switch outage, err := t.disk.Outage(choice.Provider, choice.Billing, choice.ID); {
 	case err != nil:
 		return nil, err
 	case outage == nil:
-	case !outage.Guessed:
+	case outage.Model == "":
 		return nil, &llm.Error{Kind: llm.KindQuota, Provider: choice.Provider, ResetsAt: outage.Until,
 			Message: outage.Message + " If it is back sooner, run `yoi-server models --refresh`."}
 	case len(t.chosen.Fallback) > 0: // with nowhere else to go, it costs nothing to see whether credit was added
@@ -102,7 +105,7 @@ func (t *turn) noteQuota(model *providers.Model, reply *worker.Reply) error {
 	}
 	outage := store.Outage{Provider: model.Provider, Billing: model.Billing, Until: failure.ResetsAt, Message: failure.Message}
 	if outage.Until.IsZero() {
-		outage.Until, outage.Guessed = time.Now().Add(guessedOutage), true
+		outage.Until, outage.Model = time.Now().Add(guessedOutage), model.Choice().ID
 	}
 	return t.disk.SetOutage(outage)
 }

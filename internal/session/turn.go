@@ -34,10 +34,12 @@ type turn struct {
 
 	calls []protocol.Call
 	sum   store.Sum
+	// opened is the model that was last tried.
+	opened string
 	// capped says that the last call's output limit was lowered for a budget.
 	capped bool
-	// crowded says that compaction has failed to make room, and is not tried at every call.
-	crowded bool
+	// cramped says that compaction has not made enough room, so it now waits until a call would not fit at all.
+	cramped bool
 }
 
 func (s *session) newTurn(id string) (*turn, error) {
@@ -152,15 +154,25 @@ func (t *turn) end(result worker.Result, err error) (protocol.Outcome, error) {
 		fail()
 	}
 	var records []history.Record
+	var withhold history.Withheld
 	t.update(func() {
 		if t.live.closed = true; t.log != nil {
-			records = t.log.Unanswered()
+			records, withhold = t.log.Unanswered(), t.log.Culprit(llm.KindOf(err))
 		}
 		for _, steer := range t.live.steers {
 			end.Unsent = append(end.Unsent, protocol.ContentOf(steer))
 		}
 	})
-	records = append(records, history.Record{Turn: t.id, End: &history.End{StopReason: end.StopReason, Error: end.Error, CostUSD: end.CostUSD}})
+	if t.opened != t.chosen.Model {
+		withhold = "" // what a fallback could not take, the session's own model may
+	}
+	if withhold != "" {
+		t.Warn("withheld", "the "+string(withhold)+" of this turn will not be sent to a model again, so that later turns can succeed")
+	}
+	records = append(records, history.Record{
+		Turn: t.id, End: &history.End{StopReason: end.StopReason, Error: end.Error, CostUSD: end.CostUSD},
+		Withhold: withhold, ResetReasoning: withhold == history.WithheldImages,
+	})
 	if storeErr := t.commit(end, records...); storeErr != nil {
 		err = cmp.Or(err, storeErr)
 		fail()

@@ -8,7 +8,7 @@ import (
 
 // AddChange keeps what a file held before a tool wrote it, at a position of the session's log.
 func (s *Store) AddChange(key int64, position int, c tools.Change) error {
-	return s.read(func() error {
+	return s.use(func() error {
 		return s.run(`INSERT INTO changes (session, position, path, existed, before, after) VALUES (?, ?, ?, ?, ?, ?)`,
 			key, position, c.Path, c.Existed, c.Before, c.AfterSum[:])
 	})
@@ -16,7 +16,7 @@ func (s *Store) AddChange(key int64, position int, c tools.Change) error {
 
 // Changes returns those made after a position, oldest first.
 func (s *Store) Changes(key int64, after int) (changes []tools.Change, err error) {
-	err = s.read(func() error {
+	err = s.use(func() error {
 		const query = `SELECT path, existed, before, after FROM changes WHERE session = ? AND position > ? ORDER BY key`
 		return s.query(query, []any{key, after}, func(rows *sql.Rows) error {
 			var c tools.Change

@@ -94,7 +94,7 @@ func (s *Store) Reserve(c *Charge, decide func(Spent) error) error {
 
 // Settle enters what a call really cost, in place of its reservation if it has one.
 func (s *Store) Settle(c Charge) error {
-	return s.read(func() error {
+	return s.use(func() error {
 		if c.Key == 0 {
 			return s.insertCharge(&c, nil)
 		}
@@ -151,10 +151,13 @@ func (s *Sum) scan(rows *sql.Rows, others ...any) error {
 	return err
 }
 
-// Sum totals the calls of a session, or of one turn if that is not "".
+// Sum totals the ended calls of a session, or of one turn if that is not "".
 func (s *Store) Sum(session, turn string) (sum Sum, err error) {
-	err = s.read(func() error {
-		return s.query(`SELECT `+sumColumns+` FROM calls WHERE session = ? AND ?2 IN ('', turn)`, []any{session, turn},
+	err = s.use(func() error {
+		if err := s.settleTheDead(); err != nil {
+			return err
+		}
+		return s.query(`SELECT `+sumColumns+` FROM calls WHERE session = ? AND owner IS NULL AND ?2 IN ('', turn)`, []any{session, turn},
 			func(rows *sql.Rows) error { return sum.scan(rows) })
 	})
 	return sum, err

@@ -43,7 +43,7 @@ func (s *Store) List(p protocol.ListParams) (protocol.ListResult, error) {
 	if len(words) > 0 {
 		limit = -1
 	}
-	err = s.read(func() error {
+	err = s.use(func() error {
 		return s.query(query+` ORDER BY updated DESC, key DESC LIMIT ?`, append(args, limit), func(rows *sql.Rows) error {
 			var info protocol.SessionInfo
 			var rowKey, rowUpdated int64
@@ -86,7 +86,7 @@ func (s *Store) search(words []string) ([]map[int64]bool, error) {
 		if utf8.RuneCountInString(word) < 3 {
 			query, arg = `SELECT DISTINCT session FROM search WHERE instr(text, ?)`, word // too short for a trigram
 		}
-		err := s.read(func() error {
+		err := s.use(func() error {
 			return s.query(query, []any{arg}, func(rows *sql.Rows) error {
 				var key int64
 				err := rows.Scan(&key)

@@ -12,27 +12,27 @@ import (
 type Outage struct {
 	Provider string
 	Billing  llm.Billing
-	Until    time.Time
-	// Guessed says that the provider gave no reset time.
-	Guessed bool
+	// Model is set if the provider gave no reset time. Such a quota may be one model's, and Until is a guess.
+	Model   string
+	Until   time.Time
 	Message string
 }
 
 // SetOutage tells every process of a spent quota.
 func (s *Store) SetOutage(o Outage) error {
-	return s.read(func() error {
-		return s.run(`INSERT OR REPLACE INTO outages VALUES (?, ?, ?, ?, ?)`, o.Provider, string(o.Billing), o.Until.UnixMilli(), o.Guessed, o.Message)
+	return s.use(func() error {
+		return s.run(`INSERT OR REPLACE INTO outages VALUES (?, ?, ?, ?, ?)`, o.Provider, string(o.Billing), o.Model, o.Until.UnixMilli(), o.Message)
 	})
 }
 
-// Outage returns the one that lasts, or nil.
-func (s *Store) Outage(provider string, billing llm.Billing) (o *Outage, err error) {
-	err = s.read(func() error {
-		const query = `SELECT until, guessed, message FROM outages WHERE provider = ? AND billing = ? AND until > ?`
-		return s.query(query, []any{provider, string(billing), time.Now().UnixMilli()}, func(rows *sql.Rows) error {
+// Outage returns the one that lasts for a model, or with "" for a whole provider, or nil.
+func (s *Store) Outage(provider string, billing llm.Billing, model string) (o *Outage, err error) {
+	err = s.use(func() error {
+		const query = `SELECT until, model, message FROM outages WHERE provider = ? AND billing = ? AND model IN ('', ?) AND until > ? ORDER BY model LIMIT 1`
+		return s.query(query, []any{provider, string(billing), model, time.Now().UnixMilli()}, func(rows *sql.Rows) error {
 			o = &Outage{Provider: provider, Billing: billing}
 			var until int64
-			err := rows.Scan(&until, &o.Guessed, &o.Message)
+			err := rows.Scan(&until, &o.Model, &o.Message)
 			o.Until = time.UnixMilli(until)
 			return err
 		})
@@ -42,12 +42,12 @@ func (s *Store) Outage(provider string, billing llm.Billing) (o *Outage, err err
 
 // ForgetOutages lets a provider, or with "" all of them, be tried again.
 func (s *Store) ForgetOutages(provider string) error {
-	return s.read(func() error { return s.run(`DELETE FROM outages WHERE ? IN ('', provider)`, provider) })
+	return s.use(func() error { return s.run(`DELETE FROM outages WHERE ? IN ('', provider)`, provider) })
 }
 
 // SetQuota keeps what a provider last said of its quota.
 func (s *Store) SetQuota(provider string, quota *llm.Quota) error {
-	return s.read(func() error {
+	return s.use(func() error {
 		body, err := encode(quota)
 		if err != nil {
 			return err
@@ -59,7 +59,7 @@ func (s *Store) SetQuota(provider string, quota *llm.Quota) error {
 // Quotas returns them all. A window that has been reset since shows as unused.
 func (s *Store) Quotas() ([]protocol.ProviderQuota, error) {
 	quotas := []protocol.ProviderQuota{}
-	err := s.read(func() error {
+	err := s.use(func() error {
 		return s.query(`SELECT provider, body FROM quotas ORDER BY provider`, nil, func(rows *sql.Rows) error {
 			var q protocol.ProviderQuota
 			err := rows.Scan(&q.Provider, jsonColumn{&q.Quota})

@@ -72,10 +72,10 @@ CREATE INDEX calls_reserved ON calls (owner) WHERE owner IS NOT NULL;
 CREATE TABLE outages (
 	provider TEXT NOT NULL,
 	billing  TEXT NOT NULL,
+	model    TEXT NOT NULL,    -- '' for all
 	until    INTEGER NOT NULL, -- Unix milliseconds
-	guessed  INTEGER NOT NULL,
 	message  TEXT NOT NULL,
-	PRIMARY KEY (provider, billing)
+	PRIMARY KEY (provider, billing, model)
 ) WITHOUT ROWID;
 CREATE TABLE quotas (provider TEXT PRIMARY KEY, body BLOB NOT NULL) WITHOUT ROWID;
 

@@ -74,7 +74,7 @@ func (s *Store) find(id string) (*Session, error) {
 
 // Find returns a session without taking it.
 func (s *Store) Find(id string) (session *Session, err error) {
-	err = s.read(func() error {
+	err = s.use(func() error {
 		session, err = s.find(id)
 		return err
 	})
@@ -101,13 +101,13 @@ func (s *Store) Take(id string) (session *Session, err error) {
 
 // Release frees a session for other processes.
 func (s *Store) Release(key int64) error {
-	return s.read(func() error { return s.run(`UPDATE sessions SET owner = '' WHERE key = ?`, key) })
+	return s.use(func() error { return s.run(`UPDATE sessions SET owner = '' WHERE key = ?`, key) })
 }
 
 // Load reads a session's contents.
 func (s *Store) Load(key int64) (Contents, error) {
 	c := Contents{Log: &history.Log{}}
-	err := s.read(func() error {
+	err := s.use(func() error {
 		// One statement sees one state, so a reply is never both a record and partial.
 		const query = `SELECT key, body FROM records WHERE session = ?1 UNION ALL SELECT 0, body FROM partials WHERE session = ?1 ORDER BY 1`
 		return s.query(query, []any{key}, func(rows *sql.Rows) error {
@@ -145,7 +145,7 @@ func (s *Store) Append(key int64, records []history.Record) error {
 
 // SaveSettings replaces a session's settings.
 func (s *Store) SaveSettings(key int64, settings protocol.Settings) error {
-	return s.read(func() error {
+	return s.use(func() error {
 		body, err := encode(settings)
 		if err != nil {
 			return err
@@ -169,7 +169,7 @@ func (s *Store) insert(key int64, records []history.Record) error {
 
 // SavePartial replaces the text of the reply in flight.
 func (s *Store) SavePartial(key int64, blocks []protocol.RunningBlock) error {
-	return s.read(func() error {
+	return s.use(func() error {
 		body, err := encode(blocks)
 		if err != nil {
 			return err
@@ -180,6 +180,8 @@ func (s *Store) SavePartial(key int64, blocks []protocol.RunningBlock) error {
 
 // Delete erases a session, but not what it spent.
 func (s *Store) Delete(key int64) error {
+	// The write-ahead log has copies of the text. If it cannot be emptied now, it is when the last process ends.
+	defer s.use(func() error { return s.run(`PRAGMA wal_checkpoint(TRUNCATE)`) }) //nolint:errcheck // see above
 	return s.write(func() error {
 		if err := s.run(`DELETE FROM search WHERE rowid IN (SELECT key FROM records WHERE session = ?)`, key); err != nil {
 			return err

@@ -37,7 +37,7 @@ func New(dir string) *Store { return &Store{dir: dir} }
 func (s *Store) Path() string { return filepath.Join(s.dir, "yoi.db") }
 
 // Check opens the store.
-func (s *Store) Check() error { return s.read(func() error { return nil }) }
+func (s *Store) Check() error { return s.use(func() error { return nil }) }
 
 func (s *Store) open() error {
 	name := ":memory:"
@@ -85,8 +85,8 @@ func (s *Store) closeDB() {
 	}
 }
 
-// read runs statements, each of which is atomic by itself.
-func (s *Store) read(f func() error) (err error) {
+// use runs statements, each of which is atomic by itself.
+func (s *Store) use(f func() error) (err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.db == nil {
@@ -100,7 +100,7 @@ func (s *Store) read(f func() error) (err error) {
 
 // write runs statements as one transaction.
 func (s *Store) write(f func() error) error {
-	return s.read(func() error { return s.transact(f) })
+	return s.use(func() error { return s.transact(f) })
 }
 
 func (s *Store) transact(f func() error) error {

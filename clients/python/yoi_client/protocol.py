@@ -794,6 +794,8 @@ class RunningBlock(TypedDict):
     name: NotRequired[str]
     done: bool
     """Says that it has stopped or was aborted."""
+    aborted: NotRequired[bool]
+    """Says that it was cut short."""
 
 
 class SendParams(TypedDict):

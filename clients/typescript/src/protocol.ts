@@ -843,6 +843,8 @@ export interface RunningBlock {
   name?: string;
   /** Says that it has stopped or was aborted. */
   done: boolean;
+  /** Says that it was cut short. */
+  aborted?: boolean;
 }
 
 /** Start a turn. */

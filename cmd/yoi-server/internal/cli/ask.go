@@ -96,6 +96,9 @@ func openSession(ctx context.Context, m *session.Manager, o *options) (string, e
 		created, err := m.Create(ctx, p)
 		return created.SessionID, err
 	}
+	if stored, err := m.Get(ctx, protocol.GetParams{SessionParams: protocol.SessionParams{SessionID: o.session}, Limit: 1}); err == nil && o.mode != "" && stored.Cwd == "" {
+		return "", fmt.Errorf("the session %q has no folder to work in, so --mode needs a new one", o.session)
+	}
 	p := protocol.ConfigureParams{SessionParams: protocol.SessionParams{SessionID: o.session}, Settings: settings}
 	for name, value := range map[string]string{"model": o.model, "system": o.system, "permissionMode": o.mode} {
 		if value != "" {

@@ -107,6 +107,12 @@ func checkModels(ctx context.Context, loader *config.Loader) error {
 	var errs []error
 	for _, name := range append([]string{setup.Model}, setup.Fallback...) {
 		choice, err := setup.Registry.Choose(ctx, name)
+		if err == nil {
+			err = setup.Registry.Ready(choice.Provider)
+		}
+		if err == nil {
+			_, err = setup.Registry.Model(ctx, choice.ID, false)
+		}
 		if errs = append(errs, err); err == nil {
 			fmt.Printf("%s: %s (%s)\n", role, choice.ID, choice.Billing)
 		}
