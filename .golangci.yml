@@ -24,6 +24,9 @@ linters:
   settings:
     gocyclo:
       min-complexity: 25
+    modernize:
+      # Short strings read better joined with +=.
+      disable: [stringsbuilder]
     nolintlint:
       require-explanation: true
       require-specific: true

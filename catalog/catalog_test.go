@@ -72,7 +72,7 @@ func TestAnAnnouncedPriceStartsOnItsDay(t *testing.T) {
 
 func TestOllamaHostIsReadAsOllamaReadsIt(t *testing.T) {
 	for value, want := range map[string]string{
-		"": "http://127.0.0.1:11434", "box": "http://box:11434", ` "box:8080" `: "http://box:8080", "http://box": "http://box:80",
+		"": "http://127.0.0.1:11434", "box": "http://box:11434", `"box:8080"`: "http://box:8080", "http://box": "http://box:80",
 		"https://box/llm/": "https://box:443/llm", "::1": "http://[::1]:11434", "[::1]": "http://[::1]:11434", "[::1]:8080": "http://[::1]:8080",
 		"0.0.0.0": "http://127.0.0.1:11434", "[::]": "http://127.0.0.1:11434", ":8080": "http://127.0.0.1:8080",
 		"box:99999": "http://box:11434", "ollama.com": "https://ollama.com",

@@ -6,11 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"image"
-	_ "image/gif" // the four formats that models take
+	_ "image/gif" // three of the formats that models take
 	_ "image/jpeg"
 	_ "image/png"
 
-	_ "golang.org/x/image/webp"
+	_ "golang.org/x/image/webp" // and the fourth
 )
 
 // The limits on an image, which every provider accepts.

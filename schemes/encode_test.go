@@ -165,7 +165,7 @@ func TestCacheMarkers(t *testing.T) {
 	contains(t, encode(chat, req), `"b"`+marker, `"sys"`+marker, `=="}`+marker)
 
 	longer := *req
-	longer.Messages = append(req.Messages, assistant(llm.Text("x")), user(llm.Text("y")))
+	longer.Messages = append(longer.Messages, assistant(llm.Text("x")), user(llm.Text("y")))
 	for name, s := range schemes {
 		before, after := strings.ReplaceAll(encode(s, req), marker, ""), strings.ReplaceAll(encode(s, &longer), marker, "")
 		if !strings.HasPrefix(after, strings.TrimSuffix(before, "]}")) {

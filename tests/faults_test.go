@@ -57,7 +57,7 @@ func TestKillsAtRandomMomentsLoseNothing(t *testing.T) {
 			s.finish()
 		}
 	}
-	for _, n := range strings.Fields(w.read("project/ran")) {
+	for n := range strings.FieldsSeq(w.read("project/ran")) {
 		equal(t, called[n], false)
 		called[n] = true
 	}
@@ -155,7 +155,7 @@ func TestRandomRequestsAreAllAnswered(t *testing.T) {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			w := newWorld(t)
 			w.respond(func(r fake.Request) fake.Reply {
-				return []fake.Reply{thinkAndUse(""), say("Some words"), {Text: "Cut short", Fault: fake.Cut, After: 1}, use(write("a", "x")...), say("More")}[r.N%5]
+				return []fake.Reply{thinkAndUse(), say("Some words"), {Text: "Cut short", Fault: fake.Cut, After: 1}, use(write("a", "x")...), say("More")}[r.N%5]
 			})
 			s := w.start()
 			for method, answer := range map[string]obj{"tool/call": {"content": "found"}, "tool/approve": {"decision": "allow"}} {

@@ -13,8 +13,8 @@ import (
 	"yoi/tests/fake"
 )
 
-func thinkAndUse(id string) fake.Reply {
-	return fake.Reply{Thinking: "Private thought.", ToolCalls: []fake.ToolCall{{ID: id, Name: "lookup", Input: "{}"}}}
+func thinkAndUse() fake.Reply {
+	return fake.Reply{Thinking: "Private thought.", ToolCalls: []fake.ToolCall{{Name: "lookup", Input: "{}"}}}
 }
 
 func TestOneSessionVisitsEveryBuiltInProvider(t *testing.T) {
@@ -34,7 +34,7 @@ func TestOneSessionVisitsEveryBuiltInProvider(t *testing.T) {
 	s := w.open(obj{"tools": lookup, "reasoning": obj{"effort": "high"}, "temperature": 0.2})
 	s.answerTools("found")
 	for _, model := range append(models, "codex/gpt-6.2-sol", models[0]) {
-		w.script(thinkAndUse(""), say("Done"))
+		w.script(thinkAndUse(), say("Done"))
 		s.set(obj{"model": model})
 		s.send([]obj{textPart("Go"), imagePart(pngData(2))})
 	}
@@ -48,7 +48,7 @@ func TestReasoningGoesBackToItsIssuerAloneAlsoAfterARestart(t *testing.T) {
 		t.Run(model, func(t *testing.T) {
 			w := newWorld(t)
 			w.builtin(strings.Split(model, "/")[0])
-			w.script(thinkAndUse(""))
+			w.script(thinkAndUse())
 			s := w.open(obj{"model": model, "tools": lookup})
 			s.answerTools("found")
 			s.send("Go")
@@ -146,7 +146,7 @@ func prefixOf(r fake.Request) []string {
 func TestThePrefixSurvivesARestartAndEditedInstructions(t *testing.T) {
 	eachFormat(t, func(t *testing.T, w *world, model string) {
 		w.write("project/AGENTS.md", "Use tabs.")
-		w.script(thinkAndUse(""), say("A"), say("B"))
+		w.script(thinkAndUse(), say("A"), say("B"))
 		s := w.open(obj{"model": model, "cwd": ".", "tools": lookup, "system": "Be brief."})
 		s.answerTools("found")
 		s.send("One")
@@ -176,7 +176,7 @@ func TestExplicitCachingGetsMarkers(t *testing.T) {
 
 func TestThePreviewIsWhatIsThenSent(t *testing.T) {
 	eachFormat(t, func(t *testing.T, w *world, model string) {
-		w.script(thinkAndUse(""))
+		w.script(thinkAndUse())
 		s := w.open(obj{"model": model, "cwd": ".", "tools": lookup, "budget": obj{"maxUsd": 0.1}})
 		s.answerTools("found")
 		for range 2 {

@@ -81,7 +81,7 @@ func TestATurnOutlastsItsQuota(t *testing.T) {
 	w, _ := withOllama(t)
 	w.signIn(time.Hour)
 	reset := time.Now().Add(time.Hour)
-	w.script(thinkAndUse(""), spentUntil(reset), say("Finished locally."))
+	w.script(thinkAndUse(), spentUntil(reset), say("Finished locally."))
 	s := w.open(obj{"model": codex, "fallback": []string{"ollama/scripted"}, "tools": lookup})
 	s.answerTools("the tool's result")
 	has(t, s.send("Go"), "text", `"Finished locally."`, "calls.#.model", `["`+codex+`","`+codex+`","ollama/scripted"]`, "costUsd", "0")

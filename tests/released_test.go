@@ -18,7 +18,7 @@ func writeStore(w *world) (expected obj) {
 	s := w.open(obj{"tools": lookup, "system": "Be brief.", "reasoning": obj{"effort": "low"}, "budget": obj{"maxUsd": 5}, "fallback": []string{}})
 	s.answerTools("found")
 	for _, format := range formats {
-		w.script(thinkAndUse(""), say("Answered by "+format))
+		w.script(thinkAndUse(), say("Answered by "+format))
 		s.set(obj{"model": "t-" + format + "/m"})
 		s.send([]obj{textPart("富士山について"), imagePart(pngData(2)), {"type": "file", "path": "a.go", "text": "package a\n", "startLine": 1, "endLine": 1}})
 	}

@@ -71,7 +71,7 @@ func (s *server) readAll() {
 	reader := bufio.NewReaderSize(s.stdout, 1<<16)
 	for {
 		s.reading.Lock()
-		s.reading.Unlock() //nolint:staticcheck,gocritic // a gate
+		s.reading.Unlock() //nolint:staticcheck // a gate
 		line, err := reader.ReadString('\n')
 		if err != nil {
 			return

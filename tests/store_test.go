@@ -2,6 +2,7 @@ package tests
 
 import (
 	"database/sql"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -23,7 +24,7 @@ func (w *world) sql(statement string) (value string) {
 	db, err := sql.Open("sqlite", w.path(storeFile))
 	must(w.t, err)
 	defer db.Close()
-	if err := db.QueryRow(statement).Scan(&value); err != sql.ErrNoRows { //nolint:errorlint // returned bare
+	if err := db.QueryRow(statement).Scan(&value); !errors.Is(err, sql.ErrNoRows) {
 		must(w.t, err)
 	}
 	return value

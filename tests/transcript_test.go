@@ -2,6 +2,7 @@ package tests
 
 import (
 	"encoding/json"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -76,9 +77,7 @@ func (tr *transcript) find(line string) {
 		for ; from < len(tr.messages); from++ {
 			bound := map[string]any{}
 			if tr.matches(pattern, tr.messages[from].Value(), bound) {
-				for name, value := range bound {
-					tr.values[name] = value
-				}
+				maps.Copy(tr.values, bound)
 				if ordered {
 					tr.next = from + 1
 				}

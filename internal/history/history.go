@@ -104,7 +104,7 @@ func (l *Log) Snapshot() *Log { return &Log{slices.Clip(l.Entries), l.Length} }
 
 // Last returns the index of the newest entry that matches, or -1.
 func (l *Log) Last(match func(*Record) bool) int {
-	for i := len(l.Entries) - 1; i >= 0; i-- {
+	for i := range slices.Backward(l.Entries) {
 		if match(&l.Entries[i].Record) {
 			return i
 		}

@@ -31,7 +31,7 @@ func (w *Workspace) write(ctx context.Context, call worker.ToolCall, in writeInp
 	return w.change(ctx, call, in.Path, func(t target, old content) (string, string, error) {
 		switch {
 		case runtime.GOOS == "windows" && files.IsDeviceName(filepath.Base(t.Path)):
-			return "", "", fmt.Errorf("Windows reserves the name %s for a device", t.shown)
+			return "", "", fmt.Errorf("the name %s is reserved for a device on Windows", t.shown)
 		case !old.exists:
 			return in.Content, "Created " + t.shown, nil
 		case !w.knows(t, old):

@@ -91,11 +91,11 @@ func (w *Workspace) ReadAttachment(ctx context.Context, path string) ([]byte, er
 	if err != nil {
 		return nil, err
 	}
-	real, err := files.Real(named)
+	resolved, err := files.Real(named)
 	if err != nil {
 		return nil, err
 	}
-	c, err := w.load(ctx, target{File: files.At(real), named: named, shown: named})
+	c, err := w.load(ctx, target{File: files.At(resolved), named: named, shown: named})
 	if err != nil {
 		return nil, err
 	}

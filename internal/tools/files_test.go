@@ -177,7 +177,7 @@ func TestUndoSparesOthersWork(t *testing.T) {
 
 func TestGlobAndGrep(t *testing.T) {
 	w := newWorld(t, tools.ModeAsk, withRules(tools.Rules{DenyPaths: []string{"*.sql"}}))
-	for _, name := range strings.Fields(".git/HEAD .env a.go a.log keep.log dump.sql build/x.go src/build/y.go src/b.txt src/gen.go ../outside/z.go") {
+	for name := range strings.FieldsSeq(".git/HEAD .env a.go a.log keep.log dump.sql build/x.go src/build/y.go src/b.txt src/gen.go ../outside/z.go") {
 		w.put(name, "no\r\nneedle\r\n")
 	}
 	w.put(".gitignore", "\uFEFF*.log \r\n!keep.log\r\n/build/\r\n")

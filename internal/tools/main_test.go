@@ -135,4 +135,4 @@ func (w *world) gives(tool string, in args, want string) {
 func sh(command string) args             { return args{"command": command} }
 func at(path string) args                { return args{"path": path} }
 func writing(path, content string) args  { return args{"path": path, "content": content} }
-func editing(path, old, new string) args { return args{"path": path, "old_text": old, "new_text": new} }
+func editing(path, from, to string) args { return args{"path": path, "old_text": from, "new_text": to} }

@@ -88,7 +88,7 @@ func TestPermissionTable(t *testing.T) {
 				w := newWorld(t, mode, withRules(rules), func(w *world, c *tools.Config) {
 					c.ConfigDir, c.Secrets = w.path("config"), []string{w.path("config/keys.json")}
 				})
-				for _, name := range strings.Fields(`a .env .env.example config/keys.json deep/private/a ../outside/a ../outside/open/a
+				for name := range strings.FieldsSeq(`a .env .env.example config/keys.json deep/private/a ../outside/a ../outside/open/a
 					../work2/a ../home/.agents/skills/s/SKILL.md ../home/.agents/skills/s/notes`) {
 					w.put(name, "x")
 				}

@@ -25,7 +25,7 @@ type places struct {
 }
 
 func findPlaces(cwd string, config Config) *places {
-	real := func(paths ...string) []string {
+	resolved := func(paths ...string) []string {
 		var found []string
 		for _, path := range paths {
 			if path != "" {
@@ -39,10 +39,10 @@ func findPlaces(cwd string, config Config) *places {
 		cwd:      files.RealOrSame(cwd),
 		temp:     files.RealOrSame(os.TempDir()),
 		output:   files.RealOrSame(config.OutputDir()),
-		secrets:  real(append([]string{"~/.ssh", "~/.gnupg", "~/.aws"}, config.Secrets...)...),
-		own:      real(append(configFiles(config.ConfigDir), config.StateDir)...),
-		state:    real(config.StateDir),
-		writable: real(append([]string{cwd, os.TempDir(), cache}, config.SandboxWritable...)...),
+		secrets:  resolved(append([]string{"~/.ssh", "~/.gnupg", "~/.aws"}, config.Secrets...)...),
+		own:      resolved(append(configFiles(config.ConfigDir), config.StateDir)...),
+		state:    resolved(config.StateDir),
+		writable: resolved(append([]string{cwd, os.TempDir(), cache}, config.SandboxWritable...)...),
 		rules:    config.Rules.Paths(cwd),
 	}
 }
@@ -93,14 +93,14 @@ func (w *Workspace) resolve(path string) (target, error) {
 	if runtime.GOOS == "windows" && (strings.Contains(filepath.Base(named), ":") || strings.TrimRight(named, ". ") != named) {
 		return target{}, fmt.Errorf("%s is not a plain file name", path)
 	}
-	real, err := files.Real(named)
+	resolved, err := files.Real(named)
 	if err != nil {
 		return target{}, err
 	}
 	cwd := w.places().cwd
-	if !files.Within(cwd, real) {
-		return target{File: files.At(real), named: named, shown: real}, nil
+	if !files.Within(cwd, resolved) {
+		return target{File: files.At(resolved), named: named, shown: resolved}, nil
 	}
-	shown, err := filepath.Rel(cwd, real)
-	return target{File: files.File{Root: cwd, Path: real}, named: named, shown: shown, inside: true}, err
+	shown, err := filepath.Rel(cwd, resolved)
+	return target{File: files.File{Root: cwd, Path: resolved}, named: named, shown: shown, inside: true}, err
 }

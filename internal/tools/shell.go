@@ -69,7 +69,8 @@ func (w *Workspace) runShell(ctx context.Context, call worker.ToolCall, in shell
 	exit, err := proc.Run(limited, command)
 	stream.Close()
 
-	status, note := worker.ToolError, ""
+	var note string
+	status := worker.ToolError
 	switch {
 	case err != nil && ctx.Err() != nil:
 		status, note = worker.ToolCancelled, "Cancelled."

@@ -16,14 +16,14 @@ func (w *Workspace) Undo(ctx context.Context, changes []Change) (restored, confl
 	var order []string
 	histories := map[string][]Change{}
 	for _, change := range changes {
-		real := files.RealOrSame(change.Path)
-		if histories[real] == nil {
-			order = append(order, real)
+		resolved := files.RealOrSame(change.Path)
+		if histories[resolved] == nil {
+			order = append(order, resolved)
 		}
-		histories[real] = append(histories[real], change)
+		histories[resolved] = append(histories[resolved], change)
 	}
-	for _, real := range order {
-		history := histories[real]
+	for _, resolved := range order {
+		history := histories[resolved]
 		if err := w.restore(ctx, history); err != nil {
 			conflicts = append(conflicts, history[0].Path)
 		} else {

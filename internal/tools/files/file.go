@@ -18,15 +18,15 @@ const ReadFlags = os.O_RDONLY | syscall.O_NONBLOCK
 type File struct{ Root, Path string }
 
 // At returns the File at a path without links, confined to the nearest folder above it that exists.
-func At(real string) File {
-	root := filepath.Dir(real)
+func At(resolved string) File {
+	root := filepath.Dir(resolved)
 	for root != filepath.Dir(root) {
 		if _, err := os.Lstat(root); err == nil {
 			break
 		}
 		root = filepath.Dir(root)
 	}
-	return File{Root: root, Path: real}
+	return File{Root: root, Path: resolved}
 }
 
 func (f File) inRoot(do func(root *os.Root, name string) error) error {
@@ -95,7 +95,7 @@ func (f File) Write(data []byte) error {
 		if err != nil {
 			return err
 		}
-		defer root.Remove(draft)
+		defer func() { _ = root.Remove(draft) }() // after the rename it is gone
 		if err := errors.Join(fill(file, data, old), file.Close()); err != nil {
 			return err
 		}

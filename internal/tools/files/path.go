@@ -28,8 +28,8 @@ func Abs(dir, path string) string {
 func Real(path string) (string, error) {
 	missing := ""
 	for links := 0; links < maxLinks; {
-		if real, err := filepath.EvalSymlinks(path); err == nil {
-			return filepath.Join(real, missing), nil
+		if resolved, err := filepath.EvalSymlinks(path); err == nil {
+			return filepath.Join(resolved, missing), nil
 		}
 		parent := filepath.Dir(path)
 		if parent == path {
@@ -51,8 +51,8 @@ func Real(path string) (string, error) {
 
 // RealOrSame is Real for a path from the configuration, where a loop of links just leads nowhere.
 func RealOrSame(path string) string {
-	if real, err := Real(path); err == nil {
-		return real
+	if resolved, err := Real(path); err == nil {
+		return resolved
 	}
 	return path
 }

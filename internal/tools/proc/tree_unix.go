@@ -95,7 +95,7 @@ func reap(child int, exited chan<- int, childless chan<- struct{}) {
 // may not signal.
 func endTree(group int, childless <-chan struct{}) {
 	_ = syscall.Kill(-group, syscall.SIGTERM)
-	defer syscall.Kill(-group, syscall.SIGKILL)
+	defer func() { _ = syscall.Kill(-group, syscall.SIGKILL) }() // the group may be empty
 	wait := grace
 	for range 100 {
 		select {

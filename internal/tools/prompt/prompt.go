@@ -83,10 +83,10 @@ func (s Sources) read(path, repository string, limit int) string {
 	if _, err := os.Stat(path); err != nil {
 		return ""
 	}
-	real := files.RealOrSame(path)
-	file := files.At(real)
+	resolved := files.RealOrSame(path)
+	file := files.At(resolved)
 	if repository != "" {
-		if s.Withheld(path) || s.Withheld(real) {
+		if s.Withheld(path) || s.Withheld(resolved) {
 			return ""
 		}
 		file.Root = repository

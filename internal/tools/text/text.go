@@ -56,14 +56,14 @@ func Restyle(content, old string) string {
 
 // Replace replaces the one occurrence of old in content, or all of them, and says how many there were.
 // LF and CRLF match each other; every other byte must be equal. An error tells a model what to do.
-func Replace(content, old, new string, all bool) (string, int, error) {
+func Replace(content, old, replacement string, all bool) (string, int, error) {
 	plain := Plain(content)
-	old, new = Plain(old), Plain(new)
+	old, replacement = Plain(old), Plain(replacement)
 	first := strings.Index(plain, old)
 	switch {
 	case old == "":
 		return "", 0, errors.New("old_text is empty; use write to create a file")
-	case old == new:
+	case old == replacement:
 		return "", 0, errors.New("old_text and new_text are the same")
 	case first < 0:
 		return "", 0, errors.New("old_text was not found. " + hint(plain, old))
@@ -81,10 +81,10 @@ func Replace(content, old, new string, all bool) (string, int, error) {
 		n := rawLength(rest, len(part))
 		out.WriteString(rest[:n])
 		rest = rest[n:]
-		if strings.Contains(new, "\n") && endsInCRLF(rest, crlf) {
-			out.WriteString(toCRLF(new))
+		if strings.Contains(replacement, "\n") && endsInCRLF(rest, crlf) {
+			out.WriteString(toCRLF(replacement))
 		} else {
-			out.WriteString(new)
+			out.WriteString(replacement)
 		}
 		rest = rest[rawLength(rest, len(old)):]
 	}

@@ -7,9 +7,9 @@ import (
 
 func TestReplace(t *testing.T) {
 	for _, c := range []struct {
-		content, old, new string
-		all               bool
-		want              string
+		content, old, replacement string
+		all                       bool
+		want                      string
 	}{
 		{"a\r\nb\nc\r\n", "b", "b\nb", false, "a\r\nb\nb\nc\r\n"},
 		{"a\r\nb", "b", "b\nc", false, "a\r\nb\r\nc"},
@@ -23,7 +23,7 @@ func TestReplace(t *testing.T) {
 		{"caf\xe9", "caf\uFFFD", "b", false, "not UTF-8"},
 		{"a", "", "b", false, "empty"},
 	} {
-		got, _, err := Replace(c.content, c.old, c.new, c.all)
+		got, _, err := Replace(c.content, c.old, c.replacement, c.all)
 		if err == nil && got != c.want || err != nil && !strings.Contains(err.Error(), c.want) {
 			t.Errorf("%+v: got %q, %v", c, got, err)
 		}
@@ -35,16 +35,16 @@ func FuzzReplace(f *testing.F) {
 	f.Add("a\nb\n", "a\nb", "c\n", false)
 	f.Add("\xff\nx x\n", "x", "\n", true)
 	f.Add("a\r\r\n", "\r", "\uFEFF", true)
-	f.Fuzz(func(t *testing.T, content, old, new string, all bool) {
-		Replace(content, old, new, all) // whatever the bytes, it does not panic
-		if joined := content + " " + old + " " + new; strings.Contains(joined, "\r") || strings.Contains(joined, BOM) || !strings.Contains(content, "\n") {
+	f.Fuzz(func(t *testing.T, content, old, replacement string, all bool) {
+		Replace(content, old, replacement, all) // whatever the bytes, it does not panic
+		if joined := content + " " + old + " " + replacement; strings.Contains(joined, "\r") || strings.Contains(joined, BOM) || !strings.Contains(content, "\n") {
 			return
 		}
 		at := strings.Index(content, old)
-		possible := old != "" && old != new && at >= 0 && (all || !strings.Contains(content[at+1:], old))
+		possible := old != "" && old != replacement && at >= 0 && (all || !strings.Contains(content[at+1:], old))
 		for _, save := range []func(string) string{strings.Clone, toCRLF, func(s string) string { return BOM + toCRLF(s) }} {
-			got, _, err := Replace(save(content), old, new, all)
-			if want := save(strings.ReplaceAll(content, old, new)); (err == nil) != possible || possible && got != want {
+			got, _, err := Replace(save(content), old, replacement, all)
+			if want := save(strings.ReplaceAll(content, old, replacement)); (err == nil) != possible || possible && got != want {
 				t.Fatalf("got %q, %v; want %q", got, err, want)
 			}
 		}

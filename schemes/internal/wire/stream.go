@@ -101,7 +101,7 @@ type eventReader struct {
 
 func (r *eventReader) Read(p []byte) (int, error) {
 	if r.event.Len() == 0 && r.err == nil {
-		if r.err = r.gather(); r.err == io.EOF {
+		if r.err = r.gather(); errors.Is(r.err, io.EOF) {
 			r.event.WriteString("\n\n") // a last event counts without its blank line
 		} else if r.err != nil {
 			r.event.Reset()
@@ -117,7 +117,7 @@ func (r *eventReader) Read(p []byte) (int, error) {
 func (r *eventReader) gather() error {
 	for {
 		line, err := r.readLine()
-		if err != nil && err != io.EOF {
+		if err != nil && !errors.Is(err, io.EOF) {
 			return err
 		}
 		if len(line) > 0 && !isField(line) {

@@ -159,7 +159,7 @@ func choose(o *options, set *flag.FlagSet) (c command, err error) {
 	case len(o.args) > c.maxArgs:
 		return c, fmt.Errorf("%s has too many arguments", name)
 	}
-	allowed := append(c.flags, "model", "m", "log-level", "log-file", "version", "stdio")
+	allowed := append([]string{"model", "m", "log-level", "log-file", "version", "stdio"}, c.flags...)
 	set.Visit(func(f *flag.Flag) {
 		if !slices.Contains(allowed, f.Name) {
 			err = fmt.Errorf("--%s does not go with %s", f.Name, cmp.Or(name, "serving"))
