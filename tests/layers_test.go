@@ -11,7 +11,7 @@ import (
 var layers = []string{
 	"cmd", "rpc", "internal/session", "internal/budget", "internal/compact", "internal/store", "internal/config", "internal/history",
 	"internal/protocol", "internal/tools", "worker", "providers", "catalog", "auth", "schemes", "llm",
-	"internal/jsonrpc", "internal/tomlfile", "internal/strictjson", "internal/version",
+	"internal/jsonrpc", "internal/tomlfile", "internal/strictjson", "internal/markdown", "internal/version",
 }
 
 func layerOf(path string) int {

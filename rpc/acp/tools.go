@@ -8,6 +8,7 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"yoi/internal/markdown"
 	"yoi/internal/protocol"
 	"yoi/internal/session"
 	"yoi/llm"
@@ -110,17 +111,9 @@ func resultOf(content protocol.Content, diff *llm.Diff) []sdk.ToolCallContent {
 	var shown []sdk.ToolCallContent
 	for _, part := range content {
 		if part.Text != nil {
-			part = protocol.TextPart(fenced(*part.Text))
+			part = protocol.TextPart(markdown.Fenced(*part.Text))
 		}
 		shown = append(shown, sdk.ToolContent(blockOf(part)))
 	}
 	return shown
-}
-
-func fenced(text string) string {
-	fence := "```"
-	for strings.Contains(text, fence) {
-		fence += fence
-	}
-	return fence + "\n" + strings.TrimSuffix(text, "\n") + "\n" + fence
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"yoi/internal/config"
+	"yoi/internal/markdown"
 	"yoi/internal/protocol"
 	"yoi/internal/session"
 	"yoi/llm"
@@ -61,7 +62,7 @@ func export(ctx context.Context, m *session.Manager, o *options, screen bool) er
 			fmt.Fprintf(&text, "\n## %s\n", speaker)
 		}
 		for _, part := range parts {
-			fmt.Fprintf(&text, "\n%s\n", markdown(part))
+			fmt.Fprintf(&text, "\n%s\n", render(part))
 		}
 	}
 	if screen {
@@ -72,38 +73,25 @@ func export(ctx context.Context, m *session.Manager, o *options, screen bool) er
 	return err
 }
 
-func markdown(p protocol.Part) string {
+func render(p protocol.Part) string {
 	switch p.Type {
 	case protocol.PartThinking:
 		return "> " + strings.ReplaceAll(strings.TrimSpace(*p.Text), "\n", "\n> ")
 	case protocol.PartImage:
 		return "*(an image, " + p.MediaType + ")*"
 	case protocol.PartFile:
-		return "Attached `" + p.Path + "`:\n\n" + fenced(*p.Text)
+		return "Attached `" + p.Path + "`:\n\n" + markdown.Fenced(*p.Text)
 	case protocol.PartToolUse:
-		return "Called `" + p.Name + "`:\n\n" + fenced(string(p.Input))
+		return "Called `" + p.Name + "`:\n\n" + markdown.Fenced(string(p.Input))
 	case protocol.PartToolResult:
 		texts := make([]string, len(p.Content))
 		for i, part := range p.Content {
-			texts[i] = markdown(part)
+			texts[i] = render(part)
 		}
 		if *p.IsError {
-			return "Error:\n\n" + fenced(strings.Join(texts, "\n"))
+			return "Error:\n\n" + markdown.Fenced(strings.Join(texts, "\n"))
 		}
-		return "Result:\n\n" + fenced(strings.Join(texts, "\n"))
+		return "Result:\n\n" + markdown.Fenced(strings.Join(texts, "\n"))
 	}
 	return *p.Text
-}
-
-// fenced returns a code block that nothing in the text can end.
-func fenced(text string) string {
-	longest, run := 2, 0
-	for _, r := range text {
-		if run++; r != '`' {
-			run = 0
-		}
-		longest = max(longest, run)
-	}
-	fence := strings.Repeat("`", longest+1)
-	return fence + "\n" + strings.TrimSuffix(text, "\n") + "\n" + fence
 }
