@@ -90,18 +90,24 @@ type Quota struct {
 type QuotaWindow struct {
 	UsedPercent float64 `json:"usedPercent"`
 	// Minutes is the window's length.
-	Minutes  int       `json:"minutes"`
+	Minutes int `json:"minutes"`
+	// Label is that length for people, as "5 h" or "7 d".
+	Label    string    `json:"label"`
 	ResetsAt time.Time `json:"resetsAt,omitzero"`
 }
 
-// Label names a window by its length, as "5 h" or "7 d".
-func (w QuotaWindow) Label() string {
+// NewQuotaWindow returns an unused window of a length.
+func NewQuotaWindow(minutes int) QuotaWindow {
+	return QuotaWindow{Minutes: minutes, Label: label(minutes)}
+}
+
+func label(minutes int) string {
 	const hour, day = 60, 24 * 60
 	switch {
-	case w.Minutes >= day && w.Minutes%day == 0:
-		return strconv.Itoa(w.Minutes/day) + " d"
-	case w.Minutes >= hour && w.Minutes%hour == 0:
-		return strconv.Itoa(w.Minutes/hour) + " h"
+	case minutes >= day && minutes%day == 0:
+		return strconv.Itoa(minutes/day) + " d"
+	case minutes >= hour && minutes%hour == 0:
+		return strconv.Itoa(minutes/hour) + " h"
 	}
-	return strconv.Itoa(w.Minutes) + " min"
+	return strconv.Itoa(minutes) + " min"
 }

@@ -153,7 +153,7 @@ func TestErrorMessages(t *testing.T) {
 
 func TestQuota(t *testing.T) {
 	header := []string{"x-codex-secondary-used-percent", "100.0", "x-codex-secondary-window-minutes", "300", "x-codex-secondary-reset-at", "1000"}
-	want := &llm.Quota{Windows: []llm.QuotaWindow{{UsedPercent: 100, Minutes: 300, ResetsAt: time.Unix(1000, 0).UTC()}}}
+	want := &llm.Quota{Windows: []llm.QuotaWindow{{UsedPercent: 100, Minutes: 300, Label: "5 h", ResetsAt: time.Unix(1000, 0).UTC()}}}
 	if got := failure(t, 200, stream(responsesEnd), header...); !reflect.DeepEqual(got.Quota, want) {
 		t.Errorf("got %+v", got.Quota)
 	}

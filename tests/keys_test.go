@@ -158,7 +158,7 @@ func TestCodexReportsItsQuotaAndRenewsARefusedLogin(t *testing.T) {
 	}})
 	s := w.open(obj{"model": "codex/gpt-6.2-sol", "maxTokens": 100, "temperature": 1})
 	has(t, s.send("Hello"), "costUsd", "0")
-	const quota = `{"windows":[{"usedPercent":42.5,"minutes":300,"resetsAt":"2100-01-01T00:00:00Z"}]}`
+	const quota = `{"windows":[{"usedPercent":42.5,"minutes":300,"label":"5 h","resetsAt":"2100-01-01T00:00:00Z"}]}`
 	has(t, s.seen("call/end"), "0.quota", quota)
 	has(t, w.start().call("providers/list", nil), `providers.#(id=="codex").quota`, quota)
 	equal(t, s.warnings(), `["max_tokens_adjusted","temperature_dropped"]`)

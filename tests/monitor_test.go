@@ -15,9 +15,10 @@ type monitor struct {
 	t      testing.TB
 	schema *conform.Checker
 
-	mu       sync.Mutex
-	deleted  map[string]bool
-	sessions map[string]*watched
+	mu        sync.Mutex
+	ephemeral bool // some session may end by being closed
+	deleted   map[string]bool
+	sessions  map[string]*watched
 }
 
 type watched struct {
@@ -45,9 +46,10 @@ func (m *monitor) sent(line string) {
 	if m.schema != nil {
 		m.schema.Sent([]byte(line))
 	}
-	if strings.Contains(line, "session/delete") {
-		m.mu.Lock()
-		defer m.mu.Unlock()
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.ephemeral = m.ephemeral || strings.Contains(line, `"ephemeral":true`)
+	if strings.Contains(line, "session/delete") || m.ephemeral && strings.Contains(line, "session/close") {
 		m.deleted[gjson.Get(line, "params.sessionId").Str] = true
 	}
 }

@@ -161,3 +161,18 @@ func TestAnMCPServerThatDiesCostsAWarning(t *testing.T) {
 	s.send("Hello")
 	contains(t, s.seen("session/warning").Raw, "give them again")
 }
+
+func TestAnEditIsUndoneAfterTheEditorHasSavedIt(t *testing.T) {
+	w := newWorld(t)
+	w.write("project/a.txt", "\uFEFFsaved\r\n")
+	w.script(use(edit("a.txt", "two", "three")...))
+	s := w.editor(obj{"fs": true}, obj{"permissionMode": "workspace"})
+	s.on("fs/read", func(gjson.Result) any { return obj{"text": "one\ntwo\n"} })
+	s.on("fs/write", func(gjson.Result) any { return obj{"written": true} })
+	s.send("Go")
+	w.write("project/a.txt", "\uFEFFone\r\nthree\r\n")
+	s.on("fs/read", func(gjson.Result) any { return obj{"text": nil} })
+	s.on("fs/write", func(gjson.Result) any { return obj{"written": false} })
+	has(t, s.call("session/rewind", about(obj{"files": true})), "conflicts", "[]")
+	equal(t, w.read("project/a.txt"), "\uFEFFone\r\ntwo\r\n")
+}

@@ -149,7 +149,7 @@ func (w *world) respond(f func(fake.Request) fake.Reply) {
 }
 
 func (w *world) ctx() context.Context {
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), patience*time.Duration(rounds(2, 30)))
 	w.t.Cleanup(cancel)
 	return ctx
 }

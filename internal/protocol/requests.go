@@ -21,7 +21,7 @@ type ToolCallResult struct {
 // ApproveParams ask the user to allow a tool call.
 type ApproveParams struct {
 	ToolCallParams
-	// Title says in one line what would happen.
+	// Title says what would happen. It has the whole of a command or of an MCP call's input, so it may be long.
 	Title string    `json:"title"`
 	Diff  *llm.Diff `json:"diff,omitzero"`
 }

@@ -187,6 +187,8 @@ func (m *Manager) Delete(id string) error {
 }
 
 func (m *Manager) drop(s *session, free func(key int64) error) error {
+	s.changing.Lock()
+	defer s.changing.Unlock()
 	m.taking.Lock()
 	err := free(s.key)
 	if err == nil {

@@ -3,6 +3,7 @@ package session
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"reflect"
 	"slices"
@@ -53,13 +54,22 @@ func (m *Manager) Configure(ctx context.Context, p protocol.ConfigureParams) (pr
 	if err := nameFallbacks(ctx, setup, p.Fallback); err != nil {
 		return protocol.Settings{}, err
 	}
-	return s.change(setup, p.Settings, p.Named)
+	settings, err := s.change(setup, p.Settings, p.Named)
+	if errors.Is(err, errDropped) { // a change with now may overlap a close
+		return m.Configure(ctx, p)
+	}
+	return settings, err
 }
+
+var errDropped = errors.New("the session was closed meanwhile")
 
 // change stores the named settings and announces those that differ.
 func (s *session) change(setup *config.Setup, patch protocol.Settings, names []string) (protocol.Settings, error) {
 	s.changing.Lock()
 	defer s.changing.Unlock()
+	if s.lookup(s.id) != s {
+		return protocol.Settings{}, errDropped
+	}
 	settings, changed := s.currentSettings().With(patch, names)
 	shown := inForce(redact(settings), s.cwd, setup)
 	if len(changed) == 0 {

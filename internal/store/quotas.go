@@ -65,7 +65,7 @@ func (s *Store) Quotas() ([]protocol.ProviderQuota, error) {
 			err := rows.Scan(&q.Provider, jsonColumn{&q.Quota})
 			for i, w := range q.Windows {
 				if !w.ResetsAt.IsZero() && w.ResetsAt.Before(time.Now()) {
-					q.Windows[i] = llm.QuotaWindow{Minutes: w.Minutes}
+					q.Windows[i] = llm.NewQuotaWindow(w.Minutes)
 				}
 			}
 			quotas = append(quotas, q)

@@ -136,6 +136,9 @@ func (w *Workspace) permitCommand(ctx context.Context, call worker.ToolCall, in 
 	case mode == ModeWorkspace:
 		title = "Run without a sandbox"
 	}
+	if lines := strings.Count(strings.TrimSpace(in.Command), "\n") + 1; lines > 1 {
+		title += fmt.Sprintf(" (%d lines)", lines)
+	}
 	approval := Approval{Call: call, Title: title + ": " + in.Command, Grant: fmt.Sprintf("shell sandboxed=%t %s", sandboxed, in.Command)}
 	if err := w.host.Approve(ctx, approval); err != nil {
 		return false, denial{err}

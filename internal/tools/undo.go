@@ -4,8 +4,10 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"slices"
 
 	"yoi/internal/tools/files"
+	"yoi/internal/tools/text"
 )
 
 var errChangedSince = errors.New("someone else has changed the file")
@@ -26,6 +28,9 @@ func (w *Workspace) Undo(ctx context.Context, changes []Change) (restored, confl
 		history := histories[resolved]
 		if err := w.restore(ctx, history); err != nil {
 			conflicts = append(conflicts, history[0].Path)
+			if !errors.Is(err, errChangedSince) {
+				w.host.Warn("restore_failed", history[0].Path+" was not restored: "+err.Error())
+			}
 		} else {
 			restored = append(restored, history[0].Path)
 		}
@@ -47,8 +52,10 @@ func (w *Workspace) restore(ctx context.Context, history []Change) error {
 		return nil
 	case !now.exists || !unbroken(history, now.text):
 		return errChangedSince
-	case first.Existed:
+	case first.Existed && checksum(now.text) == history[len(history)-1].AfterSum:
 		return w.store(ctx, t, now, string(first.Before))
+	case first.Existed: // the text has moved between a buffer and the disk
+		return w.store(ctx, t, now, text.Restyle(text.Plain(string(first.Before)), now.text))
 	}
 	// The protocol cannot close a buffer, so one that is open is emptied.
 	if now.buffer != "" {
@@ -65,9 +72,18 @@ func (w *Workspace) restore(ctx context.Context, history []Change) error {
 // unbroken reports whether each change started where the one before ended, and the last led to now.
 func unbroken(history []Change, now string) bool {
 	for i, change := range history[1:] {
-		if !change.Existed || checksum(string(change.Before)) != history[i].AfterSum {
+		if !change.Existed || !isResult(string(change.Before), history[i]) {
 			return false
 		}
 	}
-	return checksum(now) == history[len(history)-1].AfterSum
+	return isResult(now, history[len(history)-1])
+}
+
+// isResult reports whether content is what a change wrote. A buffer lacks the BOM and the line ends that
+// its file has, so it may be seen in any of those forms.
+func isResult(content string, change Change) bool {
+	plain := text.Plain(content)
+	return checksum(content) == change.AfterSum || slices.ContainsFunc([]string{"", "\r\n", text.BOM, text.BOM + "\r\n"}, func(style string) bool {
+		return checksum(text.Restyle(plain, style)) == change.AfterSum
+	})
 }

@@ -38,8 +38,9 @@ func quotaWindows(header http.Header) (windows []llm.QuotaWindow) {
 		if err != nil || math.IsNaN(used) || math.IsInf(used, 0) {
 			continue
 		}
-		window := llm.QuotaWindow{UsedPercent: used}
-		window.Minutes, _ = strconv.Atoi(header.Get(prefix + "Window-Minutes"))
+		minutes, _ := strconv.Atoi(header.Get(prefix + "Window-Minutes"))
+		window := llm.NewQuotaWindow(minutes)
+		window.UsedPercent = used
 		if unix, err := strconv.ParseUint(header.Get(prefix+"Reset-At"), 10, 32); err == nil && unix > 0 {
 			window.ResetsAt = time.Unix(int64(unix), 0).UTC()
 		}

@@ -18,7 +18,7 @@ class ApproveParams(TypedDict):
     input: dict[str, Any]
     """Matches the tool's schema."""
     title: str
-    """Says in one line what would happen."""
+    """Says what would happen. It has the whole of a command or of an MCP call's input, so it may be long."""
     diff: NotRequired[Diff]
 
 
@@ -706,6 +706,8 @@ class QuotaWindow(TypedDict):
     usedPercent: float
     minutes: int
     """The window's length."""
+    label: str
+    """That length for people, as "5 h" or "7 d"."""
     resetsAt: NotRequired[str]
 
 

@@ -84,7 +84,7 @@ export interface ApproveParams {
   name: string;
   /** Matches the tool's schema. */
   input: Record<string, unknown>;
-  /** Says in one line what would happen. */
+  /** Says what would happen. It has the whole of a command or of an MCP call's input, so it may be long. */
   title: string;
   diff?: Diff;
 }
@@ -758,6 +758,8 @@ export interface QuotaWindow {
   usedPercent: number;
   /** The window's length. */
   minutes: number;
+  /** That length for people, as "5 h" or "7 d". */
+  label: string;
   resetsAt?: string;
 }
 

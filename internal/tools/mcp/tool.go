@@ -78,7 +78,7 @@ func (c *client) permit(ctx context.Context, call worker.ToolCall, tool string) 
 	case tools.ModeReadOnly:
 		return errors.New("the session is read-only, so it cannot use MCP tools")
 	}
-	title := fmt.Sprintf("Use %s of MCP server %s", tool, c.server.Name)
+	title := fmt.Sprintf("Use %s of MCP server %s: %s", tool, c.server.Name, call.Input)
 	return c.pool.host.Approve(ctx, tools.Approval{Call: call, Title: title, Grant: legalName(c.server.Name, tool)})
 }
 

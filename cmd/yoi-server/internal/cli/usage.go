@@ -71,7 +71,7 @@ func printBars(result protocol.UsageResult) error {
 	}
 	for _, q := range result.Quotas {
 		for _, w := range q.Windows {
-			out.row(q.Provider+", "+w.Label(), bar(w.UsedPercent/100), fmt.Sprintf("%.0f%% used", w.UsedPercent), resets(w.ResetsAt))
+			out.row(q.Provider+", "+w.Label, bar(w.UsedPercent/100), fmt.Sprintf("%.0f%% used", w.UsedPercent), resets(w.ResetsAt))
 		}
 	}
 	return out.Flush()
