@@ -97,6 +97,43 @@ test("a missing server gets the cure, and the message is kept", function()
   equal(require("yoi.window").take_input(), "Hello")
 end)
 
+test("a message is kept if the server dies before it replies", function()
+  yoi.setup({ cmd = { "yoi-server", "--bad" } })
+  vim.cmd("Yoi Hello")
+  yoi.setup({ cmd = { "yoi-server" } })
+  see("The server ended")
+  equal(require("yoi.window").take_input(), "Hello")
+end)
+
+test("the message of a failed turn is in the transcript alone", function()
+  script({ error = { status = 400, message = "No such luck" } })
+  vim.cmd("Yoi Hello")
+  finish("No such luck")
+  equal({ has(text(), "Hello"), text("yoi://input") }, { true, "" })
+end)
+
+test("a tall question shows from its top, and is not allowed off the screen", function()
+  local input = vim.json.encode({ command = "touch hidden" .. ("\n"):rep(60) .. "ls # ```" })
+  script({ text = ("Line\n"):rep(60) }, { toolCalls = { { name = "shell", input = input } } }, { text = "Finished." })
+  vim.cmd("Yoi Talk")
+  finish("Line")
+  local window = vim.fn.bufwinid("yoi://chat")
+  local function screen()
+    return table.concat(vim.fn.getbufline("yoi://chat", vim.fn.line("w0", window), vim.fn.line("w$", window)), "\n")
+  end
+  vim.fn.win_execute(window, "normal! gg")
+  vim.cmd("Yoi Run")
+  see("ls # ```\n````\n")
+  assert(screen():find("Allow this%?%*%*\n````\n[^\n]*touch hidden"), screen())
+  assert(text():find("touch hidden `+\n`ga`"))
+  vim.fn.win_execute(window, "normal! gg")
+  vim.cmd("Yoi allow")
+  assert(has(yoi.status(), "waiting for approval") and has(screen(), "touch hidden"))
+  vim.cmd("Yoi allow")
+  finish("Finished.")
+  equal({ vim.fn.filereadable("hidden"), has(screen(), "Finished.") }, { 1, true })
+end)
+
 test("a typed message gets its answer and its cost", function()
   script({ thinking = "Let me\nsee.", text = "It is\n3,776 m.", usage = { input = 20000, output = 100 } })
   vim.cmd("Yoi")
@@ -118,16 +155,32 @@ test("an approved edit shows in the buffer, and undo takes it back", function()
   press("ga")
   finish("Finished.")
   equal({ text("a.txt"), vim.fn.readfile("a.txt") }, { "newer", { "newer" } })
-  vim.cmd("Yoi undo")
+  vim.cmd("Yoi undo ")
   see("undone")
   equal({ text("a.txt"), has(text(), "Mend") }, { "old", false })
 end)
 
-test("an unsaved buffer is edited and stays unsaved", function()
+test("an unsaved buffer is edited, keeps its marks and stays unsaved", function()
   propose_edit("b.txt", { "mine" })
+  vim.api.nvim_buf_set_mark(vim.fn.bufnr("b.txt"), "a", 2, 1, {})
   press("ga")
   finish("Finished.")
+  equal(vim.api.nvim_buf_get_mark(vim.fn.bufnr("b.txt"), "a"), { 2, 1 })
   equal({ text("b.txt"), vim.fn.readfile("b.txt") }, { "newer\nmine", { "old" } })
+end)
+
+test("any text can replace any other in a buffer", function()
+  vim.cmd.edit("any.txt")
+  vim.bo.modified = true
+  math.randomseed(1)
+  for _ = 1, 300 do
+    local lines = {}
+    for index = 1, math.random(6) do
+      lines[index] = ({ "", "a", "b" })[math.random(3)]
+    end
+    require("yoi.buffers").write({ path = vim.fs.abspath("any.txt"), text = table.concat(lines, "\n") .. "\n" })
+    equal(vim.fn.getline(1, "$"), lines)
+  end
 end)
 
 test("a new file is approved from its diff", function()
@@ -192,9 +245,15 @@ test("the session outlives a crash of the server, and the deletion of its buffer
 end)
 
 test("the status shows a quota and an unknown price", function()
-  local windows = { { usedPercent = 40, minutes = 300 }, { usedPercent = 7, minutes = 10080 } }
-  require("yoi.status").update({ model = "a/b", sessionCostUsd = 0, unpricedCalls = 1, quota = { windows = windows } })
-  equal(yoi.status(), "a/b · $0.0000 + unknown · 5h 40% · 7d 7%")
+  local provider = ('id = "plan"\nscheme = "openai_responses"\nbase_url = "%s/v1"'):format(vim.env.OLLAMA_HOST)
+  local lines = vim.split("[[provider]]\n" .. provider .. '\nauth = "none"\nbilling = "metered"', "\n")
+  vim.fn.writefile(lines, vim.env.YOI_CONFIG_DIR .. "/providers.toml", "a")
+  local header = { ["x-codex-primary-used-percent"] = "40", ["x-codex-primary-window-minutes"] = "300" }
+  script({ text = "Plenty.", header = header })
+  yoi.setup({ settings = { model = "plan/model" } })
+  vim.cmd("Yoi How much is left?")
+  finish("Plenty.")
+  assert(yoi.status():find("^plan/model · $0.0000 %+ unknown.* · 5 h 40%%$"), yoi.status())
 end)
 
 test("checkhealth and the help work", function()

@@ -1,6 +1,7 @@
 -- Questions are shown in the transcript, one at a time. They take no focus, so stray typing cannot answer one.
 local chat = require("yoi.chat")
 local render = require("yoi.render")
+local status = require("yoi.status")
 local window = require("yoi.window")
 
 local M = {}
@@ -17,10 +18,12 @@ local questions = {}
 local function show()
   chat.remove("question")
   local first = questions[1]
+  status.update({ asking = first ~= nil })
   if first then
-    local keys = "`ga` allow · `gA` allow for this session · `gd` deny"
-    chat.put(("**%s?**%s\n%s"):format(first.title, render.diff(first.diff), keys), "question")
-    window.open(false)
+    chat.put(render.question(first.title, first.diff), "question")
+    window.reveal(chat.span("question"))
+  else
+    chat.follow()
   end
 end
 
@@ -39,7 +42,9 @@ end
 function M.ask(question)
   question.asker = coroutine.running()
   table.insert(questions, question)
-  show()
+  if #questions == 1 then
+    show()
+  end
   return coroutine.yield()
 end
 
@@ -53,12 +58,22 @@ function M.withdraw(id)
   end
 end
 
+---A question that is off the screen is brought back, and not allowed unseen.
+---@param decision string
+local function grant(decision)
+  if questions[1] and not window.shows(chat.span("question")) then
+    show()
+  else
+    answer(1, decision)
+  end
+end
+
 function M.allow()
-  answer(1, "allow")
+  grant("allow")
 end
 
 function M.always()
-  answer(1, "allow_session")
+  grant("allow_session")
 end
 
 function M.deny()

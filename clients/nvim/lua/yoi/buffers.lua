@@ -22,13 +22,27 @@ function M.read(params)
   return { text = table.concat(lines, "\n") .. (vim.bo[buffer].endofline and "\n" or "") }
 end
 
+---Touches only the lines that differ, so that marks, folds and cursors stay.
+---@param buffer integer
+---@param lines string[]
+local function patch(buffer, lines)
+  local old = table.concat(vim.api.nvim_buf_get_lines(buffer, 0, -1, true), "\n") .. "\n"
+  local diff = vim.text.diff or vim.diff ---@diagnostic disable-line: deprecated
+  local hunks = diff(old, table.concat(lines, "\n") .. "\n", { result_type = "indices" }) --[[@as integer[][] ]]
+  for index = #hunks, 1, -1 do
+    local at, removed, from, added = unpack(hunks[index])
+    local row = removed == 0 and at or at - 1 -- an insertion names the line before it
+    vim.api.nvim_buf_set_lines(buffer, row, row + removed, true, vim.list_slice(lines, from, from + added - 1))
+  end
+end
+
 ---@param params { path: string, text: string }
 ---@return { written: boolean }
 function M.write(params)
   local buffer = unsaved(params.path)
   if buffer then
     local text, ends = params.text:gsub("\r?\n$", "")
-    vim.api.nvim_buf_set_lines(buffer, 0, -1, true, vim.split(text, "\r?\n"))
+    patch(buffer, vim.split(text, "\r?\n"))
     vim.bo[buffer].endofline = ends > 0
   end
   return { written = buffer ~= nil }

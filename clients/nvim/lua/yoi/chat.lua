@@ -69,6 +69,21 @@ local function find(id)
   return #items + 1, row
 end
 
+---Returns an item's first and last line.
+---@param id string
+---@return integer, integer
+function M.span(id)
+  local index, row = find(id)
+  return row + 1, row + #items[index].lines
+end
+
+---Makes the transcript's windows follow its end again.
+function M.follow()
+  for _, window in ipairs(vim.fn.win_findbuf(M.buffer())) do
+    vim.api.nvim_win_set_cursor(window, { vim.api.nvim_buf_line_count(buffer), 0 })
+  end
+end
+
 ---Adds an item, or replaces the one with this id.
 ---@param text string
 ---@param id? string

@@ -2,6 +2,7 @@
 local approvals = require("yoi.approvals")
 local buffers = require("yoi.buffers")
 local chat = require("yoi.chat")
+local outbox = require("yoi.outbox")
 local render = require("yoi.render")
 local status = require("yoi.status")
 local window = require("yoi.window")
@@ -22,6 +23,7 @@ return {
     return { content = "This tool belongs to the program that began the session.", isError = true }
   end,
   ["turn/start"] = function(turn)
+    outbox.turn_began()
     status.update({ busy = true })
     render.user(turn.content)
   end,

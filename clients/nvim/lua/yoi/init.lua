@@ -47,13 +47,14 @@ function M.run(command)
   if command.range > 0 then
     session.attach(command.line1, command.line2)
   end
-  window.open(command.args == "")
+  local words = vim.trim(command.args)
+  window.open(words == "")
   map_keys()
-  local action = actions[command.args]
+  local action = actions[words:lower()]
   if action then
     action()
-  elseif command.args ~= "" then
-    session.send(command.args)
+  elseif words ~= "" then
+    session.send(words)
   end
 end
 

@@ -26,11 +26,23 @@ local RESULT_LINES = 6
 ---@type table<string, string>
 local titles = {}
 
+---Returns a run of backticks that nothing in the text can close.
+---@param text string
+---@param least integer
+---@return string
+local function ticks(text, least)
+  for run in text:gmatch("`+") do
+    least = math.max(least, #run + 1)
+  end
+  return ("`"):rep(least)
+end
+
 ---@param text string
 ---@param language string
 ---@return string
 local function fenced(text, language)
-  return "\n````" .. language .. "\n" .. text:gsub("\n$", "") .. "\n````"
+  local fence = ticks(text, 3)
+  return "\n" .. fence .. language .. "\n" .. text:gsub("\n$", "") .. "\n" .. fence
 end
 
 ---@param diff? yoi.Diff
@@ -41,6 +53,17 @@ function M.diff(diff)
   end
   local unified = vim.text.diff or vim.diff ---@diagnostic disable-line: deprecated
   return fenced(unified(diff.oldText or "", diff.newText, { ctxlen = 3 }) --[[@as string]], "diff")
+end
+
+---The title's first line comes again at the keys, from where a tall question's top is out of sight.
+---@param title string
+---@param diff? yoi.Diff
+---@return string
+function M.question(title, diff)
+  local tick = ticks(title, 1)
+  local reminder = table.concat({ tick, title:match("[^\n]*"), tick }, " ")
+  local keys = "`ga` allow · `gA` allow for this session · `gd` deny"
+  return ("**Allow this?**%s%s\n%s\n%s"):format(fenced(title, ""), M.diff(diff), reminder, keys)
 end
 
 ---@param part yoi.Part

@@ -11,6 +11,21 @@ M.handlers = {}
 ---@type vim.lsp.rpc.PublicClient?
 local client
 
+---The coroutines that wait for a reply, oldest first.
+---@type thread[]
+local callers = {}
+
+---@param caller thread
+---@param result? table
+local function resume(caller, result)
+  for index, waiting in ipairs(callers) do
+    if waiting == caller then
+      assert(coroutine.resume(table.remove(callers, index), result))
+      return
+    end
+  end
+end
+
 ---Says how to get the server, if it is missing.
 ---@return string?
 function M.missing()
@@ -50,6 +65,7 @@ local function start()
     on_exit = vim.schedule_wrap(function(code, signal)
       client = nil
       handle("exit", { code = code, signal = signal })
+      vim.iter(vim.list_slice(callers)):each(resume)
     end),
   })
   local hello = { clientInfo = { name = "yoi.nvim" }, capabilities = { approvals = true, fs = true } }
@@ -57,7 +73,7 @@ local function start()
   return started
 end
 
----Asks the server from within a coroutine. A failure is shown, and gives nil.
+---Asks the server from within a coroutine. A failure or the server's end is shown, and gives nil.
 ---@param method string
 ---@param params table
 ---@return table?
@@ -68,11 +84,12 @@ function M.request(method, params)
   end
   client = client or start()
   local caller = coroutine.running()
+  table.insert(callers, caller)
   client.request(method, params, function(failure, result)
     if failure then
       chat.note(failure.message)
     end
-    assert(coroutine.resume(caller, without_nulls(result)))
+    resume(caller, without_nulls(result))
   end)
   return coroutine.yield()
 end

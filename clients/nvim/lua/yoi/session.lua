@@ -2,6 +2,7 @@
 local buffers = require("yoi.buffers")
 local chat = require("yoi.chat")
 local config = require("yoi.config")
+local outbox = require("yoi.outbox")
 local render = require("yoi.render")
 local server = require("yoi.server")
 local status = require("yoi.status")
@@ -62,8 +63,11 @@ M.send = server.async(function(text)
   set_attached({})
   local steer = status.now.busy and server.request("session/steer", params)
   if steer and steer.accepted then
-    chat.note("Your message joins this turn at its next call.")
-  elseif not server.request("session/send", params) then
+    return chat.note("Your message joins this turn at its next call.")
+  end
+  outbox.add(params)
+  server.request("session/send", params)
+  if outbox.take(params) then
     set_attached(parts)
     window.restore_input(text)
   end

@@ -3,10 +3,11 @@ local M = {}
 ---@class yoi.Status
 ---@field model? string
 ---@field busy? boolean
+---@field asking? boolean
 ---@field sessionCostUsd? number
 ---@field unpricedCalls? integer
 ---@field context? { usedTokens: integer, windowTokens: integer }
----@field quota? { windows: { usedPercent: number, minutes: integer }[] }
+---@field quota? { windows: { usedPercent: number, label: string }[] }
 
 ---@type yoi.Status
 M.now = {}
@@ -17,7 +18,7 @@ function M.update(news)
   if news.model and news.model ~= M.now.model then
     M.now.quota = nil
   end
-  for _, name in ipairs({ "model", "busy", "sessionCostUsd", "unpricedCalls", "context", "quota" }) do
+  for _, name in ipairs({ "model", "busy", "asking", "sessionCostUsd", "unpricedCalls", "context", "quota" }) do
     if news[name] ~= nil then
       M.now[name] = news[name]
     end
@@ -25,7 +26,7 @@ function M.update(news)
   vim.cmd("redrawstatus!")
 end
 
----Returns a line such as "codex/gpt · $0.0000 · context 12% · 5h 40%", which is empty before the first session.
+---Returns a line such as "codex/gpt · $0.0000 · context 12% · 5 h 40%", which is empty before the first session.
 ---@return string
 function M.line()
   local now = M.now
@@ -37,12 +38,10 @@ function M.line()
     table.insert(parts, ("context %.0f%%"):format(100 * now.context.usedTokens / now.context.windowTokens))
   end
   for _, window in ipairs(now.quota and now.quota.windows or {}) do
-    local hours = window.minutes / 60
-    local length = hours >= 24 and ("%gd"):format(hours / 24) or ("%gh"):format(hours)
-    table.insert(parts, ("%s %.0f%%"):format(length, window.usedPercent))
+    table.insert(parts, ("%s %.0f%%"):format(window.label, window.usedPercent))
   end
   if now.busy then
-    table.insert(parts, "working…")
+    table.insert(parts, now.asking and "waiting for approval" or "working…")
   end
   return table.concat(parts, " · ")
 end

@@ -34,10 +34,30 @@ end
 function M.open(focus)
   local width = math.floor(vim.o.columns * 0.4)
   local above = show(chat.buffer(), { split = "right", win = -1, width = width }, "%{v:lua.require'yoi'.status()}")
-  local below = show(M.input(), { split = "below", win = above, height = 5 }, "Enter or Ctrl-S sends; Ctrl-C cancels")
+  local below = show(M.input(), { split = "below", win = above, height = 5 }, "Ctrl-S sends; :Yoi cancel stops")
   if focus then
     vim.api.nvim_set_current_win(below)
   end
+end
+
+---Opens the panel at these lines of the transcript, or at their start if they do not fit.
+---@param first integer
+---@param last integer
+function M.reveal(first, last)
+  M.open(false)
+  vim.api.nvim_win_call(vim.fn.bufwinid(chat.buffer()), function()
+    vim.cmd(("normal! %dGzb"):format(last))
+    vim.fn.winrestview({ lnum = first, col = 0, topline = math.min(first, vim.fn.line("w0")), skipcol = 0 })
+  end)
+end
+
+---Says whether any of these lines of the transcript is on the screen.
+---@param first integer
+---@param last integer
+---@return boolean
+function M.shows(first, last)
+  local window = vim.fn.bufwinid(chat.buffer())
+  return window ~= -1 and first <= vim.fn.line("w$", window) and last >= vim.fn.line("w0", window)
 end
 
 ---@return string
