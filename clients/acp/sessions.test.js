@@ -135,7 +135,8 @@ test("a closed session goes on natively, resumes without a replay, and can be de
   await world.script(endless);
   const turn = editor.prompt("First");
   await editor.speaking();
-  await assert.rejects(second.open("session/resume", { sessionId }), (error) => error.data.kind === "session_in_use");
+  await assert.rejects(second.open("session/resume", { sessionId }), { message: /close it there, or begin a new/ });
+  await assert.rejects(second.open("session/load", { sessionId: "none" }), { message: /session\/new makes one/ });
   await editor.ask("session/close", { sessionId });
   assert.equal(await turn, "cancelled");
 

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { writeFileSync } from "node:fs";
+import { symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import test from "node:test";
 import { start, startSession } from "./editor.js";
@@ -26,6 +26,20 @@ test("an edit is announced, approved from its diff, and made in the unsaved buff
   assert.deepEqual([running.status, ended.status, ended.content], ["in_progress", "completed", diff]);
   const first = editor.messages.find((m) => JSON.stringify(m).includes(ended.toolCallId)).params.update;
   assert.deepEqual(editor.updates("tool_call"), [first]);
+});
+
+test("a file's real path reaches an editor that has its folder through a link", async (t) => {
+  const { world, editor } = await start(t, withFiles);
+  const cwd = join(world.home, "link");
+  symlinkSync(world.cwd, cwd);
+  world.write("a.txt", "old\n");
+  await editor.open("session/new", { cwd });
+  editor.handlers = { "fs/read_text_file": () => ({ content: "unsaved\n" }), "fs/write_text_file": () => null };
+  editor.choose("allow_once");
+  await world.script(edit(join(world.cwd, "a.txt"), "unsaved", "new"));
+  await editor.prompt("Mend it");
+  const writes = editor.sent("fs/write_text_file").map(({ path, content }) => [path, content]);
+  assert.deepEqual(writes, [[join(cwd, "a.txt"), "new\n"]]);
 });
 
 test("a read or a write that the editor refuses does not go to the disk", async (t) => {

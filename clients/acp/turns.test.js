@@ -96,3 +96,24 @@ test("/undo, /usage and /compact", async (t) => {
   await editor.prompt("/usr/bin is a folder");
   assert.match((await world.requests()).at(-1), /Brief\..*\/usr\/bin/);
 });
+
+test("a command refuses arguments, and tells of attachments that it leaves out", async (t) => {
+  const { world, editor } = await startSession(t);
+  await editor.prompt("/compact keep the notes");
+  await editor.prompt("/undo", "and then do this");
+  await editor.prompt("/usage", " ", { type: "resource_link", name: "link", uri: "untitled:1" });
+  assert.match(editor.text(), /compact` takes no arguments.*undo` takes no arguments.*were not sent.*Cost/s);
+  assert.deepEqual(await world.requests(), []);
+});
+
+test("a file that cannot be attached is mentioned", async (t) => {
+  const { world, editor } = await startSession(t);
+  const pdf = Buffer.from("%PDF-1.7\n\xe2\xe3\0", "latin1");
+  world.write("a.pdf", pdf);
+  world.write("big.log", "x".repeat((8 << 20) + 1));
+  world.write("wide.txt", Buffer.from("\ufeffwide words", "utf16le"));
+  const uri = (name) => `${pathToFileURL(`${world.cwd}/${name}`)}`;
+  const links = ["a.pdf", "big.log", "wide.txt"].map((name) => ({ type: "resource_link", name, uri: uri(name) }));
+  await editor.prompt(...links, { type: "resource", resource: { uri: uri("b.pdf"), blob: pdf.toString("base64") } });
+  assert.match((await world.requests())[0], /a\.pdf.*big\.log.*wide words.*b\.pdf/);
+});

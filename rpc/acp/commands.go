@@ -46,14 +46,36 @@ func (v *view) offerCommands() {
 	})
 }
 
-// commandOf returns nil unless the first part is a command and nothing more.
-func commandOf(content protocol.Content) action {
+// commandOf returns nil unless the prompt's first word is a command.
+func commandOf(prompt []sdk.ContentBlock) action {
+	var words []string
+	attached := false
+	for _, block := range prompt {
+		if block.Text != nil {
+			words = append(words, strings.Fields(block.Text.Text)...)
+		} else {
+			attached = true
+		}
+	}
 	for _, c := range commands() {
-		if len(content) > 0 && content[0].Type == protocol.PartText && strings.EqualFold(strings.TrimSpace(*content[0].Text), "/"+c.name) {
-			return c.run
+		if len(words) > 0 && strings.EqualFold(words[0], "/"+c.name) {
+			return c.given(words[1:], attached)
 		}
 	}
 	return nil
+}
+
+// given refuses arguments. Attachments are only remarked on, since an editor may add its open file to every prompt.
+func (c command) given(arguments []string, attached bool) action {
+	return func(s *server, ctx context.Context, v *view) (string, error) {
+		if len(arguments) > 0 {
+			return "`/" + c.name + "` takes no arguments, so nothing was done. Send it by itself.", nil
+		}
+		if attached {
+			v.note("A command takes no attachments, so they were not sent.")
+		}
+		return c.run(s, ctx, v)
+	}
 }
 
 func (s *server) compact(ctx context.Context, v *view) (string, error) {

@@ -16,7 +16,7 @@ import (
 	"yoi/internal/tools/files"
 )
 
-// maxBufferBytes is the largest file that an editor is asked for.
+// maxBufferBytes is the largest file that an editor is asked for, or that a link attaches.
 const maxBufferBytes = 8 << 20
 
 // editor is the session.Client at the other end of the connection.
@@ -52,7 +52,8 @@ func (e editor) Approve(ctx context.Context, p protocol.ApproveParams) (protocol
 
 // ReadFile asks for text files only. ACP has no answer that means "use the disk", and editors would garble the rest.
 func (e editor) ReadFile(ctx context.Context, p protocol.ReadParams) (protocol.ReadResult, error) {
-	if !e.fs.Load().ReadTextFile || !e.inProject(p.SessionID, p.Path) {
+	path, ours := e.projectPath(p.SessionID, p.Path)
+	if !e.fs.Load().ReadTextFile || !ours {
 		return protocol.ReadResult{}, nil
 	}
 	data, err := files.At(files.RealOrSame(p.Path)).Head(maxBufferBytes + 1)
@@ -60,7 +61,7 @@ func (e editor) ReadFile(ctx context.Context, p protocol.ReadParams) (protocol.R
 	if !absent && (err != nil || len(data) > maxBufferBytes || !utf8.Valid(data)) {
 		return protocol.ReadResult{}, nil
 	}
-	answer, err := ask[sdk.ReadTextFileResponse](ctx, e.conn, "fs/read_text_file", sdk.ReadTextFileRequest{SessionId: sdk.SessionId(p.SessionID), Path: p.Path})
+	answer, err := ask[sdk.ReadTextFileResponse](ctx, e.conn, "fs/read_text_file", sdk.ReadTextFileRequest{SessionId: sdk.SessionId(p.SessionID), Path: path})
 	// For a file that does not exist, some editors fail and some answer with no text.
 	if err != nil && leftToDisk(err) || absent && answer.Content == "" {
 		return protocol.ReadResult{}, nil
@@ -69,20 +70,25 @@ func (e editor) ReadFile(ctx context.Context, p protocol.ReadParams) (protocol.R
 }
 
 func (e editor) WriteFile(ctx context.Context, p protocol.WriteParams) (protocol.WriteResult, error) {
-	if !e.fs.Load().WriteTextFile || !e.inProject(p.SessionID, p.Path) {
+	path, ours := e.projectPath(p.SessionID, p.Path)
+	if !e.fs.Load().WriteTextFile || !ours {
 		return protocol.WriteResult{}, nil
 	}
-	_, err := e.conn.Call(ctx, "fs/write_text_file", standard{sdk.WriteTextFileRequest{SessionId: sdk.SessionId(p.SessionID), Path: p.Path, Content: p.Text}})
+	_, err := e.conn.Call(ctx, "fs/write_text_file", standard{sdk.WriteTextFileRequest{SessionId: sdk.SessionId(p.SessionID), Path: path, Content: p.Text}})
 	if leftToDisk(err) {
 		return protocol.WriteResult{}, nil
 	}
 	return protocol.WriteResult{Written: true}, err
 }
 
-// inProject reports whether a path is the editor's business. Editors refuse any other.
-func (e editor) inProject(sessionID, path string) bool {
-	relative, err := filepath.Rel(e.view(sessionID).cwd, path)
-	return err == nil && filepath.IsLocal(relative)
+// projectPath spells a path as the editor does, whatever links lead to its folder. Editors refuse a path outside it.
+func (e editor) projectPath(sessionID, path string) (spelled string, inside bool) {
+	cwd := e.view(sessionID).cwd
+	if files.Within(cwd, path) {
+		return path, true
+	}
+	relative, err := filepath.Rel(files.RealOrSame(cwd), files.RealOrSame(path))
+	return filepath.Join(cwd, relative), cwd != "" && err == nil && filepath.IsLocal(relative)
 }
 
 // leftToDisk reports whether the editor has gone, or does not know the file. Any other failure is its refusal.

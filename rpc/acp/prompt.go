@@ -2,17 +2,23 @@ package acp
 
 import (
 	"context"
+	"encoding/base64"
 	"fmt"
 	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
+	"unicode/utf8"
 
 	sdk "github.com/coder/acp-go-sdk"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"yoi/internal/jsonrpc"
 	"yoi/internal/protocol"
 	"yoi/internal/session"
+	"yoi/internal/tools/files"
+	"yoi/llm"
 )
 
 func (s *server) prompt(r *jsonrpc.Request, p sdk.PromptRequest) {
@@ -40,7 +46,7 @@ func (s *server) answer(ctx context.Context, p sdk.PromptRequest) (sdk.StopReaso
 	if err != nil || ctx.Err() != nil {
 		return "", err
 	}
-	if run := commandOf(content); run != nil {
+	if run := commandOf(p.Prompt); run != nil {
 		text, err := run(s, ctx, v)
 		if err == nil {
 			v.send(sdk.UpdateAgentMessageText(text))
@@ -81,7 +87,7 @@ func contentOf(prompt []sdk.ContentBlock) (protocol.Content, error) {
 			content[i] = filePart(resource.Uri)
 			content[i].Text = &resource.Text
 		case b.Resource != nil && b.Resource.Resource.BlobResourceContents != nil:
-			content[i] = protocol.Part{Type: protocol.PartImage, Data: b.Resource.Resource.BlobResourceContents.Blob}
+			content[i] = blobPart(b.Resource.Resource.BlobResourceContents)
 		default:
 			return nil, invalid("prompt[%d] must be text, an image, a resource or a link to one", i)
 		}
@@ -89,13 +95,39 @@ func contentOf(prompt []sdk.ContentBlock) (protocol.Content, error) {
 	return content, nil
 }
 
-// linkPart attaches a file, and only mentions anything else, such as a folder or a web page.
+// blobPart attaches an image, and only mentions anything else.
+func blobPart(blob *sdk.BlobResourceContents) protocol.Part {
+	if data, err := base64.StdEncoding.DecodeString(blob.Blob); err == nil && !isImage(data) {
+		return protocol.TextPart(filePart(blob.Uri).Path)
+	}
+	return protocol.Part{Type: protocol.PartImage, Data: blob.Blob}
+}
+
+// linkPart attaches a file of text or an image, and only mentions anything else, such as a folder, a PDF or a web page.
 func linkPart(uri string) protocol.Part {
 	part := filePart(uri)
-	if info, err := os.Stat(part.Path); err != nil || !info.Mode().IsRegular() || !filepath.IsAbs(part.Path) {
+	if !attachable(part.Path) {
 		return protocol.TextPart(part.Path)
 	}
 	return part
+}
+
+func attachable(path string) bool {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || !filepath.IsAbs(path) {
+		return false
+	}
+	data, err := files.At(files.RealOrSame(path)).Head(maxBufferBytes + 1)
+	return err == nil && len(data) <= maxBufferBytes && (isText(data) || isImage(data))
+}
+
+func isText(data []byte) bool {
+	text, _, _ := transform.String(unicode.BOMOverride(transform.Nop), string(data))
+	return utf8.ValidString(text) && !strings.ContainsRune(text, 0)
+}
+
+func isImage(data []byte) bool {
+	_, err := llm.Image(data)
+	return err == nil
 }
 
 // filePart reads a URI such as file:///a/b.go#L3:9. One of another scheme stands for its own path.

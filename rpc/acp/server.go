@@ -122,12 +122,15 @@ func failure(err error) error {
 	if told.Data == nil {
 		return &jsonrpc.Error{Code: told.Code, Message: told.Message}
 	}
+	// The native cures name methods that ACP lacks.
 	code := jsonrpc.CodeInternal
 	switch told.Data.Kind {
 	case llm.KindAuth:
 		code = codeLoginNeeded
 	case protocol.KindSessionNotFound:
-		code = codeNotFound
+		code, told.Message = codeNotFound, "there is no such session; session/new makes one, and session/list shows those there are"
+	case protocol.KindSessionInUse:
+		told.Message = "another yoi-server is using this session; close it there, or begin a new one"
 	}
 	return &jsonrpc.Error{Code: code, Message: told.Message, Data: told.Data}
 }
