@@ -27,6 +27,9 @@ export function attachment(uri?: vscode.Uri): FilePartInput | undefined {
   if (!editor) return undefined;
   const { document, selection } = editor;
   const file = { type: "file", path: document.fileName } as const;
+  // A side of a diff has a file's name, but neither its text nor its line numbers.
+  const inDiff = vscode.window.tabGroups.activeTabGroup.activeTab?.input instanceof vscode.TabInputTextDiff;
+  if (inDiff && document.uri.scheme !== "file" && !document.isUntitled) return file;
   if (selection.isEmpty) return document.uri.scheme === "file" ? file : { ...file, text: document.getText() };
   const endLine = selection.end.line + (selection.end.character > 0 ? 1 : 0);
   return { ...file, text: document.getText(selection), startLine: selection.start.line + 1, endLine };

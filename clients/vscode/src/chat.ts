@@ -7,6 +7,7 @@ import { Review } from "./review";
 import { Transcript, textOf } from "./transcript";
 
 export interface Screen {
+  readonly focused: boolean;
   draw(): void;
   reveal(): void;
   focus(text?: string): void;
@@ -34,7 +35,10 @@ export class Chat {
     writeFile,
     approve: (question, signal) => {
       this.screen.reveal();
-      return this.review.ask(question, signal);
+      const answer = this.review.ask(question, signal);
+      // A diff would cover the editor in which the user may be typing.
+      if (this.screen.focused) void this.attempt(() => this.review.show(question.toolCallId));
+      return answer;
     },
     notification: (notification) => this.receive(notification),
     crash: ({ signal, code }) => {

@@ -27,6 +27,8 @@ export interface Cure {
 
 export interface Status {
   busy?: boolean;
+  /** The questions have just changed, and none can be allowed yet. */
+  settling?: boolean;
   model?: string;
   permissionMode?: PermissionMode;
   sessionCostUsd?: number;
@@ -42,6 +44,7 @@ export type ToWebview =
 
 export type FromWebview =
   | { type: "ready" }
+  | { type: "focused"; focused: boolean }
   | { type: "send"; text: string }
   | { type: "command"; command: Command }
   | { type: "answer"; id: string; decision: Decision }

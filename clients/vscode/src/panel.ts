@@ -9,6 +9,7 @@ const frameMs = 30;
 /** The chat's view. */
 export class Panel implements vscode.WebviewViewProvider, Screen {
   readonly chat: Chat;
+  focused = false;
   /** Set once its script listens. */
   private view?: vscode.WebviewView;
   private drawn = new WeakSet<Item>();
@@ -27,6 +28,7 @@ export class Panel implements vscode.WebviewViewProvider, Screen {
     webview.onDidReceiveMessage((message: FromWebview) => this.chat.attempt(() => this.receive(view, message)));
     view.onDidDispose(() => {
       this.view = undefined;
+      this.focused = false;
     });
   }
 
@@ -62,6 +64,9 @@ export class Panel implements vscode.WebviewViewProvider, Screen {
         this.drawn = new WeakSet();
         this.draw();
         return this.flush();
+      case "focused":
+        this.focused = message.focused;
+        return;
       case "send":
         return this.chat.send(message.text);
       case "command":

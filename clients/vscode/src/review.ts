@@ -7,9 +7,13 @@ import type { Transcript } from "./transcript";
 const proposed = "yoi-proposal";
 const made = "yoi-edit";
 
+/** For this long after the questions change, a yes was probably meant for the one before. */
+const settleMs = 750;
+
 /** The open questions, and the diffs of edits in the editor's own diff view. */
 export class Review implements vscode.TextDocumentContentProvider {
   private readonly questions = new Map<string, (decision: Decision) => void>();
+  private settling?: NodeJS.Timeout;
 
   constructor(private readonly transcript: Transcript) {}
 
@@ -27,7 +31,6 @@ export class Review implements vscode.TextDocumentContentProvider {
     if (diff) this.transcript.diffs.set(id, diff);
     this.transcript.tool(id, { status: "asking", title, hasDiff: !!diff });
     this.announce();
-    await this.show(id);
     const decision = await answered;
     const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
     const own = tabs.filter(({ input }) => input instanceof vscode.TabInputTextDiff && input.modified.query === id);
@@ -35,11 +38,13 @@ export class Review implements vscode.TextDocumentContentProvider {
     return decision;
   }
 
-  /** Answers the question about a tool call, or else the oldest. */
-  answer(decision: Decision, id = [...this.questions.keys()][0] ?? ""): void {
-    this.questions.get(id)?.(decision);
+  /** Answers the question about a tool call, or else the one in the active editor, or else the oldest. */
+  answer(decision: Decision, id = this.current()): void {
+    const resolve = this.questions.get(id);
+    if (!resolve || (decision !== "deny" && this.transcript.status.settling)) return;
     this.questions.delete(id);
     this.announce();
+    resolve(decision);
   }
 
   async show(id: string): Promise<void> {
@@ -52,7 +57,15 @@ export class Review implements vscode.TextDocumentContentProvider {
     await vscode.commands.executeCommand("vscode.diff", side("oldText"), side("newText"), title, options);
   }
 
+  private current(): string {
+    const uri = vscode.window.activeTextEditor?.document.uri;
+    return uri?.scheme === proposed ? uri.query : ([...this.questions.keys()][0] ?? "");
+  }
+
   private announce(): void {
     void vscode.commands.executeCommand("setContext", "yoi.asking", this.questions.size > 0);
+    clearTimeout(this.settling);
+    this.transcript.update({ settling: true });
+    this.settling = setTimeout(() => this.transcript.update({ settling: false }), settleMs);
   }
 }

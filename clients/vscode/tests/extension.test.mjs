@@ -87,6 +87,7 @@ test("an edit is approved from its diff by keyboard, and shows in the editor", a
   await code.chat.locator("body.vscode-light").waitFor();
   await code.screenshot("light");
 
+  await code.question();
   await code.input.press("Control+Alt+Enter");
   await code.finish("It is mended");
   await code.editor("total / len(values)").waitFor();
@@ -104,6 +105,7 @@ test("an unsaved document is edited and stays unsaved, and a denied edit is not 
   await code.page.keyboard.type("mine");
   await world.script(edit("notes.txt", "old", "new"), edit("notes.txt", "mine", "lost"), { text: "As you wish." });
   await code.say("Mend the notes");
+  await code.question();
   await code.page
     .locator(".editor-actions")
     .getByRole("button", { name: /^Allow/ })
@@ -178,4 +180,66 @@ test("an old session opens from the history, and outlives a reload of the window
   await code.finish("Back again.");
   await code.button("View diff").click();
   await code.page.locator(".tab.active", { hasText: "notes.txt (edited)" }).waitFor();
+});
+
+const exists = (name) => fs.existsSync(join(world.cwd, name));
+
+test("a tall command shows from its top, and a double press allows only one", async () => {
+  await code.command("Yoi: New Session");
+  await code.chat.locator("main:empty").waitFor();
+  const tall = use("shell", { command: `touch first${"\n".repeat(60)}ls` });
+  await world.script(tall, use("shell", { command: "touch second" }), { text: "One ran." });
+  await code.say("Run two");
+  await code.question("touch first");
+  const [card, log] = await Promise.all([".asking", "main"].map((part) => code.chat.locator(part).boundingBox()));
+  assert(Math.abs(card.y - log.y) < 2, `the card is at ${card.y}, and the log at ${log.y}`);
+  await code.page.keyboard.press("Control+Alt+Enter", { delay: 250 });
+  await code.page.keyboard.press("Control+Alt+Enter");
+  await code.question("touch second");
+  await code.page.keyboard.press("Control+Alt+Backspace");
+  await code.finish("One ran.");
+  assert.deepEqual([exists("first"), exists("second")], [true, false]);
+});
+
+test("an editor keeps its keys and its place during a question", async () => {
+  world.write("draft.txt", "");
+  await world.script(use("shell", { command: "touch ran" }), edit("stats.py", "extremes", "ends"), { text: "Over." });
+  await code.say("Work on");
+  await code.question("touch ran");
+  await code.open("draft.txt");
+  await code.page.keyboard.type("one ");
+  await code.page.keyboard.press("Control+Alt+Enter");
+  await code.command("Yoi: Deny");
+  await code.question("stats.py");
+  await code.page.keyboard.type("two");
+  await code.editor(/one\stwo/).waitFor();
+  assert.equal(exists("ran"), false);
+});
+
+test("Attach in a diff takes the real file, and the diff takes the key that allows it", async () => {
+  await code.button("View diff").click();
+  const proposal = code.page.locator(".monaco-diff-editor .modified .view-lines", { hasText: "spread" });
+  await proposal.waitFor();
+  await code.button("Attach").click();
+  await code.button("stats.py ×").waitFor();
+  await proposal.click();
+  await code.page.keyboard.press("Control+Alt+Enter");
+  await code.finish("Over.");
+  assert.match(world.read("stats.py"), /the ends/);
+  world.write("stats.py", "as it really is\n");
+  await world.script({ text: "Seen." });
+  await code.say("Look");
+  await code.finish("Seen.");
+  assert.match(await lastRequest(), /as it really is/);
+});
+
+test("a provider's quota is shown", async () => {
+  const provider = `id = "plan"\nscheme = "openai_responses"\nbase_url = "${world.env.OLLAMA_HOST}/v1"\nauth = "none"`;
+  world.configure("providers.toml", `[[provider]]\n${provider}\nbilling = "metered"`);
+  fs.writeFileSync(join(world.config, "config.toml"), 'model = "plan/model"\n');
+  await code.command("Yoi: New Session");
+  await code.chat.locator("main:empty").waitFor();
+  await world.script({ header: { "x-codex-primary-used-percent": "40", "x-codex-primary-window-minutes": "300" } });
+  await code.say("How much is left?");
+  await code.see("5 h quota 40%");
 });

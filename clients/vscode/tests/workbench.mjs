@@ -107,6 +107,11 @@ export class Workbench {
     return this.chat.getByRole("button", { name, exact: true });
   }
 
+  /** Waits until a question can be allowed. */
+  question(text) {
+    return this.chat.locator(".asking:has(.allow:enabled)", { hasText: text }).waitFor();
+  }
+
   async finish(text) {
     await this.see(text);
     await this.button("Send").waitFor();

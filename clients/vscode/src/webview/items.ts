@@ -35,14 +35,14 @@ function tool({ id, title, status, text, hasDiff }: Tool & { id: string }): HTML
   const answers = element(
     "div",
     "buttons",
-    button("primary", "Allow", { type: "answer", id, decision: "allow" }),
+    button("primary allow", "Allow", { type: "answer", id, decision: "allow" }),
     button(
-      "",
+      "allow",
       "Always",
       { type: "answer", id, decision: "allow_session" },
       "Allow the like for the rest of this session",
     ),
-    button("", "Deny", { type: "answer", id, decision: "deny" }),
+    button("deny", "Deny", { type: "answer", id, decision: "deny" }),
   );
   return element("div", "tool asking", element("div", "head", ...head), answers);
 }

@@ -3,6 +3,7 @@ import { button, element, extension } from "./dom";
 import { redraw, render } from "./items";
 
 const find = (selector: string) => document.querySelector(selector) as HTMLElement;
+const topOf = (node: Element) => node.getBoundingClientRect().top;
 const log = find("main");
 const input = find("textarea") as HTMLTextAreaElement;
 const shown = new Map<string, HTMLElement>();
@@ -26,10 +27,7 @@ function meters({ sessionCostUsd, unpricedCalls, context, quota }: Status): stri
   const parts = [];
   if (sessionCostUsd !== undefined) parts.push(`$${sessionCostUsd.toFixed(4)}${unpricedCalls ? " + unknown" : ""}`);
   if (context?.windowTokens) parts.push(`context ${Math.round((100 * context.usedTokens) / context.windowTokens)}%`);
-  for (const { minutes, usedPercent } of quota?.windows ?? []) {
-    const hours = Math.round(minutes / 60);
-    parts.push(`${hours >= 24 ? `${Math.round(hours / 24)} d` : `${hours} h`} quota ${Math.round(usedPercent)}%`);
-  }
+  for (const { label, usedPercent } of quota?.windows ?? []) parts.push(`${label} quota ${Math.round(usedPercent)}%`);
   return parts;
 }
 
@@ -46,6 +44,7 @@ function drawFooter(status: Status, attached: string[]): void {
 
 function draw({ order, changed, status, attached }: ToWebview & { type: "draw" }): void {
   const following = log.scrollHeight - log.scrollTop - log.clientHeight < 40;
+  const asked = log.querySelector(".asking");
   const kept = new Set(order);
   for (const [id, old] of shown) {
     if (kept.has(id)) continue;
@@ -61,9 +60,22 @@ function draw({ order, changed, status, attached }: ToWebview & { type: "draw" }
     if (wanted && log.children[index] !== wanted) log.insertBefore(wanted, log.children[index] ?? null);
   }
   drawFooter(status, attached);
-  const asked = changed.some((item) => item.kind === "tool" && item.status === "asking");
-  if (following || asked) log.scrollTop = log.scrollHeight;
+  for (const allow of log.querySelectorAll<HTMLButtonElement>(".allow")) allow.disabled = !!status.settling;
+  // A tall question is read from its top.
+  const question = log.querySelector(".asking");
+  if (question && question !== asked) log.scrollTop += topOf(question) - topOf(log);
+  if (!question && (following || asked)) log.scrollTop = log.scrollHeight;
 }
+
+window.addEventListener("keydown", ({ key, altKey, ctrlKey, metaKey, repeat }) => {
+  if (!altKey || !(ctrlKey || metaKey) || repeat) return;
+  if (key === "Enter") log.querySelector<HTMLElement>(".allow")?.click();
+  if (key === "Backspace") log.querySelector<HTMLElement>(".deny")?.click();
+});
+
+const tellFocus = () => extension.postMessage({ type: "focused", focused: document.hasFocus() });
+window.addEventListener("focus", tellFocus);
+window.addEventListener("blur", tellFocus);
 
 input.addEventListener("keydown", (event) => {
   if (event.isComposing) return;
@@ -81,3 +93,4 @@ window.addEventListener("message", ({ data }: MessageEvent<ToWebview>) => {
 });
 
 extension.postMessage({ type: "ready" });
+tellFocus();
