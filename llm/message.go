@@ -64,6 +64,8 @@ type Block struct {
 	Content []Block `json:"content,omitzero"`
 	IsError bool    `json:"isError,omitzero"`
 	Diff    *Diff   `json:"diff,omitzero"`
+	// Status is how the tool call ended, for the user's eyes. A result that was imported or interrupted has none.
+	Status string `json:"status,omitzero"`
 
 	// Opaque is what the issuer needs back with this block: a signature, encrypted reasoning, an item id.
 	// Only the scheme that wrote it reads it.

@@ -4,12 +4,14 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"reflect"
 
 	"github.com/go-json-experiment/json/jsontext"
 
 	"yoi/internal/jsonrpc"
 	"yoi/internal/protocol"
 	"yoi/internal/session"
+	"yoi/internal/strictjson"
 	"yoi/internal/version"
 	"yoi/llm"
 	"yoi/worker"
@@ -84,11 +86,14 @@ func (s *server) initialize(r *jsonrpc.Request, p protocol.InitializeParams) {
 	var features []string
 	for _, method := range protocol.Methods() {
 		features = append(features, method.Name)
+		for _, param := range strictjson.Names(reflect.TypeOf(method.Params)) {
+			features = append(features, method.Name+"."+param)
+		}
 	}
 	r.Reply(protocol.InitializeResult{
 		ProtocolVersion: protocol.Version,
 		ServerInfo:      protocol.ProgramInfo{Name: "yoi-server", Version: version.Number},
-		Features:        append(append(features, session.SettingNames()...), "responseFormat"),
+		Features:        features,
 		Limits: protocol.Limits{
 			MessageBytes: jsonrpc.MaxMessageBytes, NestingDepth: jsonrpc.MaxDepth, BatchLength: jsonrpc.MaxBatch,
 			QueuedRequests: jsonrpc.MaxQueued, QueuedBytes: jsonrpc.MaxQueuedBytes,

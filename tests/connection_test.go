@@ -90,7 +90,9 @@ func TestLuasEmptyListIsAnObject(t *testing.T) {
 func TestInputPastALimitIsRefusedAndTheServerGoesOn(t *testing.T) {
 	w := newWorld(t)
 	s := w.start()
-	limits := s.call("initialize", nil).Get("limits")
+	greeting := s.call("initialize", nil)
+	contains(t, greeting.Get("features").Raw, `"session/steer"`, `"session/send.responseFormat"`, `"session/create.model"`)
+	limits := greeting.Get("limits")
 	limit := func(name string) int { return int(limits.Get(name).Int()) }
 	for want, line := range map[string]string{
 		"larger than 64 MiB":  strings.Repeat("x", limit("messageBytes")+1),

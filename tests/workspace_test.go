@@ -176,3 +176,26 @@ func TestAnEditIsUndoneAfterTheEditorHasSavedIt(t *testing.T) {
 	has(t, s.call("session/rewind", about(obj{"files": true})), "conflicts", "[]")
 	equal(t, w.read("project/a.txt"), "\uFEFFone\r\ntwo\r\n")
 }
+
+func TestTheHistoryKeepsEachStatusAndOnlySmallDiffs(t *testing.T) {
+	w := newWorld(t)
+	w.write("project/large", strings.Repeat("line\n", 20000)+"last\n")
+	w.script(use(write("small", "x")...), use(edit("large", "last", "end")...), use(write("../outside", "x")...))
+	s := w.editor(nil, obj{"permissionMode": "workspace"})
+	s.send("Go")
+	has(t, s.seen("tool/end"), "#.diff.path|#", "2")
+	has(t, s.restart().get().Get(`messages.#(role=="tool")#.content.0`), "#.status", `["ok","ok","denied"]`, "#.diff.newText", `["x"]`)
+}
+
+func TestAnUnrelatedChangeOfConfigurationLeavesTheToolsAlone(t *testing.T) {
+	w := newWorld(t)
+	w.write("project/a", "old")
+	w.script(use("read", `{"path":"a"}`), say("Read"), use(write("a", "new")...), say("Written"), use(write("b", "x")...))
+	s := w.editor(nil, obj{"permissionMode": "workspace"})
+	s.send("Go")
+	w.configure("# a comment")
+	s.send("Go")
+	w.configure("[permissions]\ndeny_paths = [\"b\"]\n")
+	s.send("Go")
+	has(t, s.seen("tool/end"), "#.status", `["ok","ok","denied"]`)
+}

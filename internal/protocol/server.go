@@ -35,7 +35,7 @@ type Capabilities struct {
 type InitializeResult struct {
 	ProtocolVersion int         `json:"protocolVersion"`
 	ServerInfo      ProgramInfo `json:"serverInfo"`
-	// Features names every method and setting that this server takes, and "responseFormat".
+	// Features names every method that this server has, and every param, as "session/send.responseFormat".
 	Features []string `json:"features"`
 	Limits   Limits   `json:"limits"`
 }

@@ -65,7 +65,7 @@ func firstInstructions(log *history.Log) *string {
 
 // settlePrefix fixes the turn's system prompt and tools. If they are new, it returns the record that says so.
 func (t *turn) settlePrefix(ctx context.Context, log *history.Log) []history.Record {
-	t.offered = t.offer(ctx, t.box, t.chosen)
+	t.offered = t.offer(ctx)
 	for _, tool := range t.offered {
 		t.base.Tools = append(t.base.Tools, tool.Tool)
 	}

@@ -36,6 +36,8 @@ type session struct {
 	warned   map[string]bool
 	grants   map[string]bool
 	toolbox  *toolbox
+	// defaultMode is the configuration's, as of the turn's start.
+	defaultMode protocol.PermissionMode
 }
 
 // A channel numbers a session's notifications.

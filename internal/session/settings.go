@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"reflect"
 	"slices"
 
 	"github.com/go-json-experiment/json"
@@ -126,9 +125,6 @@ func redact(s protocol.Settings) protocol.Settings {
 	}
 	return s
 }
-
-// SettingNames lists the settings.
-func SettingNames() []string { return strictjson.Names(reflect.TypeFor[protocol.Settings]()) }
 
 func checkSettings(s protocol.Settings, cwd string) error {
 	reasoning, budget := cmp.Or(s.Reasoning, &llm.ReasoningControl{}), cmp.Or(s.Budget, &protocol.Budget{})

@@ -3,8 +3,8 @@ package session
 import (
 	"cmp"
 	"context"
-	"errors"
 	"maps"
+	"reflect"
 	"slices"
 
 	"github.com/go-json-experiment/json"
@@ -17,21 +17,21 @@ import (
 	"yoi/worker"
 )
 
-// A toolbox is a session's tools under one configuration.
+// A toolbox is a session's tools under one set of rules.
 type toolbox struct {
-	setup     *config.Setup
+	rules     tools.Config
 	workspace *tools.Workspace
 	servers   *mcp.Pool
 }
 
-// tools returns the toolbox, which is made anew when the configuration's rules may have changed.
+// tools returns the toolbox. Only a change of its rules makes it anew, since that restarts the MCP servers.
 func (s *session) tools(setup *config.Setup) *toolbox {
 	var box, old *toolbox
 	s.update(func() {
-		if s.toolbox == nil || s.toolbox.setup != setup {
-			old, s.toolbox = s.toolbox, &toolbox{setup, tools.Open(s.cwd, setup.Tools, s), mcp.NewPool(s.cwd, setup.Tools, s)}
+		if s.toolbox == nil || !reflect.DeepEqual(s.toolbox.rules, setup.Tools) {
+			old, s.toolbox = s.toolbox, &toolbox{setup.Tools, tools.Open(s.cwd, setup.Tools, s), mcp.NewPool(s.cwd, setup.Tools, s)}
 		}
-		box = s.toolbox
+		box, s.defaultMode = s.toolbox, setup.PermissionMode
 	})
 	old.close()
 	return box
@@ -45,25 +45,25 @@ func (b *toolbox) close() {
 }
 
 // offer returns a turn's tools in a stable order. A client's tool takes the place of one with its name.
-func (s *session) offer(ctx context.Context, box *toolbox, settings protocol.Settings) []worker.Tool {
+func (t *turn) offer(ctx context.Context) []worker.Tool {
 	var offered []worker.Tool
 	var servers []mcp.Server
-	if s.cwd != "" {
-		offered, servers = box.workspace.Tools(settings.BuiltinTools), slices.Clone(box.setup.MCPServers)
+	if t.cwd != "" {
+		offered, servers = t.box.workspace.Tools(t.chosen.BuiltinTools), slices.Clone(t.setup.MCPServers)
 	}
-	for _, server := range settings.MCPServers {
+	for _, server := range t.chosen.MCPServers {
 		if slices.Contains(slices.Collect(maps.Values(server.Env)), hidden) || slices.Contains(slices.Collect(maps.Values(server.Headers)), hidden) {
-			s.warnOnce("mcp "+server.Name, "mcp_failed",
+			t.warnOnce("mcp "+server.Name, "mcp_failed",
 				"the MCP server "+server.Name+" is left out, because its env and headers are not stored; give them again with session/configure")
 			continue
 		}
 		servers = append(servers, mcp.Server(server))
 	}
-	offered = append(offered, box.servers.Tools(ctx, servers)...)
-	for _, tool := range settings.Tools {
+	offered = append(offered, t.box.servers.Tools(ctx, servers)...)
+	for _, tool := range t.chosen.Tools {
 		offered = slices.DeleteFunc(offered, func(other worker.Tool) bool { return other.Name == tool.Name })
 		schema := string(cmp.Or(tool.InputSchema, `{"type":"object","properties":{}}`))
-		offered = append(offered, worker.Tool{Tool: llm.Tool{Name: tool.Name, Description: tool.Description, InputSchema: schema}, Parallel: true, Run: s.callClient})
+		offered = append(offered, worker.Tool{Tool: llm.Tool{Name: tool.Name, Description: tool.Description, InputSchema: schema}, Parallel: true, Run: t.callClient})
 	}
 	return offered
 }
@@ -97,66 +97,4 @@ func ToolTitle(name string, input protocol.Object) string {
 	var subject struct{ Command, Pattern, Path string }
 	_ = json.Unmarshal([]byte(input), &subject, json.MatchCaseInsensitiveNames(true)) // the name alone will do
 	return oneLine(name+" "+cmp.Or(subject.Command, subject.Pattern, subject.Path), 120)
-}
-
-// Mode implements tools.Host.
-func (s *session) Mode() (mode tools.Mode) {
-	s.update(func() { mode = tools.Mode(cmp.Or(s.settings.PermissionMode, s.toolbox.setup.PermissionMode)) })
-	return mode
-}
-
-// Approve implements tools.Host.
-func (s *session) Approve(ctx context.Context, a tools.Approval) error {
-	granted := false
-	if s.update(func() { granted = s.grants[a.Grant] }); granted {
-		return nil
-	}
-	answer, err := protocol.ApproveResult{}, errors.New("this client takes no approvals; declare that capability, or set another permissionMode")
-	if s.client.Capabilities().Approvals {
-		answer, err = s.client.Approve(ctx, protocol.ApproveParams{ToolCallParams: s.callParams(a.Call), Title: a.Title, Diff: a.Diff})
-	}
-	switch {
-	case ctx.Err() != nil:
-		return errors.New("the turn was cancelled before the user answered")
-	case err != nil:
-		s.Warn("approval_denied", "denied without asking: "+a.Title+": "+err.Error())
-		return errors.New("denied: this needs the user's approval, and the user cannot be asked")
-	case answer.Decision == protocol.AllowSession:
-		s.update(func() { s.grants[a.Grant] = a.Grant != "" })
-	case answer.Decision != protocol.Allow && answer.Message != "":
-		return errors.New("the user denied this, and says: " + answer.Message)
-	case answer.Decision != protocol.Allow:
-		return errors.New("the user denied this")
-	}
-	if answer.Message != "" {
-		s.steer([]llm.Block{llm.Text(answer.Message)})
-	}
-	return nil
-}
-
-// ReadBuffer implements tools.Host.
-func (s *session) ReadBuffer(ctx context.Context, path string) (string, bool, error) {
-	if !s.client.Capabilities().FS {
-		return "", false, nil
-	}
-	answer, err := s.client.ReadFile(ctx, protocol.ReadParams{SessionID: s.id, Path: path})
-	return *cmp.Or(answer.Text, new("")), answer.Text != nil, err
-}
-
-// WriteBuffer implements tools.Host.
-func (s *session) WriteBuffer(ctx context.Context, path, text string) (bool, error) {
-	if !s.client.Capabilities().FS {
-		return false, nil
-	}
-	answer, err := s.client.WriteFile(ctx, protocol.WriteParams{SessionID: s.id, Path: path, Text: text})
-	return answer.Written, err
-}
-
-// Checkpoint implements tools.Host.
-func (s *session) Checkpoint(change tools.Change) error {
-	log, err := s.snapshot()
-	if err != nil {
-		return err
-	}
-	return s.store.AddChange(s.key, log.Length, change)
 }

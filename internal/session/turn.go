@@ -199,7 +199,12 @@ func (t *turn) ToolOutput(call worker.ToolCall, delta string) {
 
 // ToolEnd implements worker.Host.
 func (t *turn) ToolEnd(call worker.ToolCall, r worker.ToolResult) error {
-	block := llm.Block{Type: llm.BlockToolResult, ToolCallID: call.ID, Content: r.Content, IsError: r.Status != worker.ToolOK, Diff: r.Diff}
+	block := llm.Block{Type: llm.BlockToolResult, ToolCallID: call.ID, Content: r.Content, IsError: r.Status != worker.ToolOK, Status: string(r.Status)}
+	// A diff is the whole file twice, which for a large one would soon outweigh all the rest of the session.
+	const largestKept = 64 << 10
+	if d := r.Diff; d != nil && max(len(*cmp.Or(d.OldText, new(""))), len(d.NewText)) <= largestKept {
+		block.Diff = d
+	}
 	end := &protocol.ToolEnd{ToolCallID: call.ID, Status: protocol.ToolStatus(r.Status), Content: protocol.ContentOf(r.Content), Diff: r.Diff}
 	err := t.commit(end, history.Said(t.id, llm.RoleTool, block))
 	if err != nil {

@@ -474,7 +474,7 @@ class InitializeResult(TypedDict):
     protocolVersion: int
     serverInfo: ProgramInfo
     features: list[str]
-    """Names every method and setting that this server takes, and "responseFormat"."""
+    """Names every method that this server has, and every param, as "session/send.responseFormat"."""
     limits: Limits
 
 
@@ -1014,8 +1014,10 @@ class ToolResultPart(TypedDict):
     """A tool result's text and images."""
     isError: bool
     """Marks a tool result that is a failure."""
+    status: NotRequired[ToolStatus]
+    """That of its tool/end. A tool result that was imported or interrupted has none."""
     diff: NotRequired[Diff]
-    """The change to a file that a tool result reports."""
+    """The change to a file that a tool result reports. It is not kept for a file over 64 KiB."""
 
 
 class ToolResultPartInput(TypedDict):
@@ -1026,8 +1028,10 @@ class ToolResultPartInput(TypedDict):
     """A tool result's text and images."""
     isError: NotRequired[bool]
     """Marks a tool result that is a failure."""
+    status: NotRequired[ToolStatus]
+    """That of its tool/end. A tool result that was imported or interrupted has none."""
     diff: NotRequired[Diff]
-    """The change to a file that a tool result reports."""
+    """The change to a file that a tool result reports. It is not kept for a file over 64 KiB."""
 
 
 class ToolStart(TypedDict):

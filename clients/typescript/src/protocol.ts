@@ -529,7 +529,7 @@ export interface InitializeParams {
 export interface InitializeResult {
   protocolVersion: number;
   serverInfo: ProgramInfo;
-  /** Names every method and setting that this server takes, and "responseFormat". */
+  /** Names every method that this server has, and every param, as "session/send.responseFormat". */
   features: string[];
   limits: Limits;
 }
@@ -1061,7 +1061,9 @@ export interface ToolResultPart {
   content: Part[];
   /** Marks a tool result that is a failure. */
   isError: boolean;
-  /** The change to a file that a tool result reports. */
+  /** That of its tool/end. A tool result that was imported or interrupted has none. */
+  status?: ToolStatus;
+  /** The change to a file that a tool result reports. It is not kept for a file over 64 KiB. */
   diff?: Diff;
 }
 
@@ -1073,7 +1075,9 @@ export interface ToolResultPartInput {
   content?: ContentInput;
   /** Marks a tool result that is a failure. */
   isError?: boolean;
-  /** The change to a file that a tool result reports. */
+  /** That of its tool/end. A tool result that was imported or interrupted has none. */
+  status?: ToolStatus;
+  /** The change to a file that a tool result reports. It is not kept for a file over 64 KiB. */
   diff?: Diff;
 }
 

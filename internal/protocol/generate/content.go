@@ -24,7 +24,7 @@ var variants = []variant{
 	{protocol.PartFile, "FilePart", "path", "text", "startLine endLine"},
 	{protocol.PartThinking, "ThinkingPart", "text", "", ""},
 	{protocol.PartToolUse, "ToolUsePart", "toolCallId name", "input", "title"},
-	{protocol.PartToolResult, "ToolResultPart", "toolCallId", "content isError", "diff"},
+	{protocol.PartToolResult, "ToolResultPart", "toolCallId", "content isError", "status diff"},
 }
 
 func (b *builder) content(by writer) *schema {

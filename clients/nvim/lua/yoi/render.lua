@@ -18,6 +18,7 @@ local M = {}
 ---@field title? string
 ---@field content? yoi.Part[]
 ---@field isError? boolean
+---@field status? string
 ---@field diff? yoi.Diff
 
 local RESULT_LINES = 6
@@ -143,7 +144,7 @@ function M.message(message)
     if part.type == "tool_use" then
       titles[part.toolCallId] = part.title
     elseif part.type == "tool_result" then
-      local status = part.isError and "error" or "ok"
+      local status = part.status or (part.isError and "error" or "ok")
       M.tool_end({ toolCallId = part.toolCallId, status = status, content = part.content or {}, diff = part.diff })
     else
       chat.put(part.type == "thinking" and "> " .. quoted(part.text) or M.label(part))

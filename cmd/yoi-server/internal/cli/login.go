@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 
 	"golang.org/x/term"
@@ -106,7 +107,12 @@ func offerDefault(ctx context.Context, t *terminal, loader *config.Loader, p *ca
 		return nil
 	case "y", "yes":
 	default:
-		model = p.ID + "/" + strings.TrimPrefix(answer, p.ID+"/")
+		id := strings.TrimPrefix(answer, p.ID+"/")
+		if !slices.Contains(ids, id) {
+			t.note("%q is not among them, so the default stays as it is. To name any model, set model in %s.", id, loader.Dirs.File())
+			return nil
+		}
+		model = p.ID + "/" + id
 	}
 	if err := loader.Dirs.SetModel(model); err != nil {
 		return err

@@ -65,8 +65,9 @@ func (t *terminal) Notify(n protocol.Notification) {
 		fmt.Fprint(os.Stderr, printable(n.Delta))
 	case *protocol.ToolEnd:
 		if n.Status != protocol.ToolOK && len(n.Content) > 0 {
-			first, _, _ := strings.Cut(*cmp.Or(n.Content[0].Text, new("")), "\n")
-			t.note("  %s: %.200s", n.Status, first)
+			// A command's output has been shown, and its last line says how it ended.
+			lines := strings.Split(strings.TrimSpace(*cmp.Or(n.Content[0].Text, new(""))), "\n")
+			t.note("  %s: %.200s", n.Status, lines[len(lines)-1])
 		}
 	case *protocol.SessionWarning:
 		t.unapproved = t.unapproved || n.Code == "approval_denied"
@@ -119,6 +120,9 @@ func (*terminal) Capabilities() protocol.Capabilities {
 func (t *terminal) Approve(ctx context.Context, p protocol.ApproveParams) (protocol.ApproveResult, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+	// What was typed before the question is no answer to it.
+	stdin().Reset(os.Stdin)
+	dropTypeAhead()
 	if d := p.Diff; d != nil {
 		t.note("%s", diff.Diff(d.Path, []byte(*cmp.Or(d.OldText, new(""))), d.Path, []byte(d.NewText)))
 	}

@@ -19,3 +19,6 @@ func watchStdout(gone func()) {
 		gone()
 	}
 }
+
+// dropTypeAhead discards the keys that wait on the console.
+func dropTypeAhead() { _ = windows.FlushConsoleInputBuffer(windows.Stdin) }

@@ -18,3 +18,16 @@ func watchStdout(gone func()) {
 		gone()
 	}
 }
+
+// dropTypeAhead discards the lines that wait on the terminal.
+func dropTypeAhead() {
+	line := make([]byte, 4096)
+	for {
+		if ready, _ := unix.Poll([]unix.PollFd{{Fd: 0, Events: unix.POLLIN}}, 0); ready < 1 {
+			return
+		}
+		if n, _ := unix.Read(0, line); n < 1 {
+			return
+		}
+	}
+}
