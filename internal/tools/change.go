@@ -5,8 +5,10 @@ import (
 	"fmt"
 	"path/filepath"
 	"runtime"
+	"unicode/utf8"
 
 	"yoi/internal/tools/files"
+	"yoi/internal/tools/search"
 	"yoi/internal/tools/text"
 	"yoi/llm"
 	"yoi/worker"
@@ -34,10 +36,8 @@ func (w *Workspace) write(ctx context.Context, call worker.ToolCall, in writeInp
 			return "", "", fmt.Errorf("the name %s is reserved for a device on Windows", t.shown)
 		case !old.exists:
 			return in.Content, "Created " + t.shown, nil
-		case !w.knows(t, old):
-			return "", "", fmt.Errorf("%s exists, and you have not read it as it is now; read it before you replace it", t.shown)
 		}
-		return text.Restyle(in.Content, old.text), "Replaced " + t.shown, nil
+		return text.Restyle(in.Content, old.text), "Replaced " + t.shown, w.checkReplace(t, old)
 	})
 }
 
@@ -45,6 +45,9 @@ func (w *Workspace) edit(ctx context.Context, call worker.ToolCall, in editInput
 	return w.change(ctx, call, in.Path, func(t target, old content) (string, string, error) {
 		if !old.exists {
 			return "", "", fmt.Errorf("%s does not exist; use write to create it", t.shown)
+		}
+		if err := checkText(t, old); err != nil {
+			return "", "", err
 		}
 		next, count, err := text.Replace(old.text, in.OldText, in.NewText, in.All)
 		if count > 1 {
@@ -54,10 +57,30 @@ func (w *Workspace) edit(ctx context.Context, call worker.ToolCall, in editInput
 	})
 }
 
-// knows reports whether the model has seen the file with this content.
-func (w *Workspace) knows(t target, c content) bool {
-	sum, _ := w.seen.Load(t.Path)
-	return sum == checksum(c.text)
+// checkText refuses what read refuses.
+func checkText(t target, c content) error {
+	if search.IsBinary([]byte(c.text)) {
+		return fmt.Errorf("%s: %w", t.shown, search.ErrBinary)
+	}
+	return nil
+}
+
+// checkReplace refuses to replace a file that holds anything that the model has not been shown.
+func (w *Workspace) checkReplace(t target, old content) error {
+	if err := checkText(t, old); err != nil {
+		return err
+	}
+	if !utf8.ValidString(old.text) {
+		return fmt.Errorf("%s has bytes that are not UTF-8, which replacing it would lose; use edit, which keeps them", t.shown)
+	}
+	switch line := w.seen.firstUnseen(t.Path, old.text); line {
+	case pastTheEnd:
+		return nil
+	case 0:
+		return fmt.Errorf("%s exists, and you have not read it as it is now; read it before you replace it", t.shown)
+	default:
+		return fmt.Errorf("you have read only part of %s, and not all of line %d; read the rest before you replace it, or use edit", t.shown, line)
+	}
 }
 
 // change works out a file's next text, has it approved, and writes it.
@@ -65,6 +88,9 @@ func (w *Workspace) change(ctx context.Context, call worker.ToolCall, path strin
 	t, err := w.resolve(path)
 	if err != nil {
 		return result, err
+	}
+	if _, name := filepath.Split(path); name == "" || name == "." || name == ".." {
+		return result, fmt.Errorf("%s names a folder, not a file; writing a file in a folder creates the folder", path)
 	}
 	q, err := w.mayWrite(t)
 	if err != nil {
@@ -118,16 +144,15 @@ func (w *Workspace) commit(ctx context.Context, t target, old content, next stri
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	sum := checksum(next)
-	if err := w.host.Checkpoint(Change{Path: t.named, Before: []byte(old.text), Existed: old.exists, AfterSum: sum}); err != nil {
+	if err := w.host.Checkpoint(Change{Path: t.named, Before: []byte(old.text), Existed: old.exists, AfterSum: checksum(next)}); err != nil {
 		return fmt.Errorf("nothing was written, because the change could not be recorded: %w", err)
 	}
 	if err := w.store(ctx, t, old, next); err != nil {
 		return err
 	}
 	// An edit of one part teaches the model nothing about the rest.
-	if !old.exists || w.knows(t, old) {
-		w.seen.Store(t.Path, sum)
+	if !old.exists || w.seen.firstUnseen(t.Path, old.text) == pastTheEnd {
+		w.seen.add(t.Path, next, span{1, pastTheEnd})
 	}
 	return nil
 }

@@ -35,10 +35,32 @@ func (w *Workspace) loadBuffer(ctx context.Context, t target) (content, error) {
 			return content{}, fmt.Errorf("the editor could not read %s: %w", t.shown, err)
 		}
 		if ok {
-			return content{text: buffer, exists: true, buffer: path}, nil
+			return w.freshen(t, content{text: buffer, exists: true, buffer: path}), nil
 		}
 	}
+	w.stale.Delete(t.Path)
 	return content{}, nil
+}
+
+// markStale notes that the disk has moved on from c. An earlier mark stays, since c then came from the disk.
+func (w *Workspace) markStale(t target, c content) {
+	if c.buffer != "" {
+		w.stale.LoadOrStore(t.Path, checksum(c.text))
+	}
+}
+
+// freshen puts the disk's text in place of a buffer that missed our change and has not changed since.
+func (w *Workspace) freshen(t target, c content) content {
+	if sum, marked := w.stale.Load(t.Path); !marked || sum != checksum(c.text) {
+		w.stale.Delete(t.Path)
+		return c
+	}
+	disk, err := t.Head(maxFileBytes + 1)
+	if err != nil || len(disk) > maxFileBytes {
+		return content{} // the caller turns to the disk, and learns why
+	}
+	c.text = text.Restyle(text.Plain(string(disk)), c.text)
+	return c
 }
 
 // load returns a whole file, from the editor or else the disk. A missing file is no error.
@@ -74,6 +96,7 @@ func (w *Workspace) store(ctx context.Context, t target, old content, next strin
 			return fmt.Errorf("the editor could not write %s: %w", t.shown, err)
 		}
 		if written {
+			w.stale.Delete(t.Path)
 			return nil
 		}
 	}
@@ -82,7 +105,11 @@ func (w *Workspace) store(ctx context.Context, t target, old content, next strin
 		disk, _ := t.Head(maxFileBytes)
 		next = text.Restyle(next, string(disk))
 	}
-	return t.Write([]byte(next))
+	if err := t.Write([]byte(next)); err != nil {
+		return err
+	}
+	w.markStale(t, old)
+	return nil
 }
 
 // ReadAttachment returns a file that the user attached, from the editor or the disk. It needs no approval.

@@ -86,6 +86,7 @@ func TestChangesKeepAllElse(t *testing.T) {
 	os.Symlink(w.path("real"), w.path("link"))
 	w.ok("edit", editing("link", "one\ntwo", "1\n2\n3"))
 	w.holds("real", "\uFEFF1\r\n2\r\n3\r\n“q” Ａ  \r\n\xe9\r\n")
+	w.put("real", "\uFEFFone\r\n")
 	w.ok("read", at("real"))
 	w.ok("write", writing("link", "a\nb\n"))
 	w.holds("real", "\uFEFFa\r\nb\r\n")
@@ -202,4 +203,16 @@ func TestGlobAndGrep(t *testing.T) {
 	}
 	w.put("many", strings.Repeat("hay\n", 1000))
 	w.expect("grep", args{"pattern": "hay"}, worker.ToolOK, "many:200:hay\n[Only the first 200")
+}
+
+func TestNestedRepositoryHasItsOwnRules(t *testing.T) {
+	w := newWorld(t, tools.ModeAsk)
+	for name := range strings.FieldsSeq(".git/HEAD a.log inner/a.log inner/b.log inner/c.log module/.git module/a.log plain/a.log") {
+		w.put(name, "needle")
+	}
+	w.put(".gitignore", "*.log")
+	w.put("inner/.gitignore", "b.log")
+	w.put("inner/.git/info/exclude", "c.log")
+	w.gives("glob", args{"pattern": "**/*.log"}, "inner/a.log\nmodule/a.log")
+	w.gives("grep", args{"pattern": "needle"}, "inner/a.log:1:needle\nmodule/a.log:1:needle")
 }

@@ -51,11 +51,11 @@ func (w *Workspace) read(ctx context.Context, call worker.ToolCall, in readInput
 		return result, fmt.Errorf("%s: %w", t.shown, search.ErrBinary)
 	}
 	whole := io.MultiReader(bytes.NewReader(bytes.TrimPrefix(head, []byte(text.BOM))), file)
-	page, err := numberLines(ctx, whole, int(min(max(in.Offset, 1), 1e9)), int(min(in.Limit, 1e9)))
+	page, lines, err := numberLines(ctx, whole, int(min(max(in.Offset, 1), 1e9)), int(min(in.Limit, 1e9)))
 	if err != nil {
 		return result, err
 	}
-	w.seen.Store(t.Path, checksum(string(head)))
+	w.seen.add(t.Path, string(head), lines)
 	return succeed(page)
 }
 
@@ -75,29 +75,32 @@ func isImage(path string, head []byte) bool {
 }
 
 // numberLines returns the lines from first on: limit of them if that is positive, and no more than fit.
-func numberLines(ctx context.Context, file io.Reader, first, limit int) (string, error) {
+// The span is those that are shown whole.
+func numberLines(ctx context.Context, file io.Reader, first, limit int) (string, span, error) {
 	reader := bufio.NewReaderSize(file, output.Limit)
 	var page strings.Builder
+	whole := first
 	for number := 1; ; number++ {
 		line, size, err := nextLine(ctx, reader)
 		switch {
 		case err != nil:
-			return "", err
+			return "", span{}, err
 		case size == 0 && number == 1:
-			return "[The file is empty.]", nil
+			return "[The file is empty.]", span{1, pastTheEnd}, nil
 		case size == 0 && number <= first:
-			return "", fmt.Errorf("offset %d is past the end; the file has %d lines", first, number-1)
+			return "", span{}, fmt.Errorf("offset %d is past the end; the file has %d lines", first, number-1)
 		case size == 0:
-			return page.String(), nil
+			return page.String(), span{whole, pastTheEnd}, nil
 		case number < first:
 			continue
 		}
 		line = fmt.Sprintf("%d\t%s", number, text.Valid(strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")))
 		if number > first && (number-first == limit || page.Len()+len(line) > output.Limit) {
-			return page.String() + fmt.Sprintf("[More follows; continue with offset %d.]", number), nil
+			return page.String() + fmt.Sprintf("[More follows; continue with offset %d.]", number), span{whole, number}, nil
 		}
 		if len(line) > output.Limit {
 			line = text.Head(line, output.Limit) + fmt.Sprintf("[cut; the line has %d bytes, which grep or shell can search]", size)
+			whole = number + 1
 		}
 		page.WriteString(line + "\n")
 	}

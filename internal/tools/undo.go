@@ -44,7 +44,7 @@ func (w *Workspace) restore(ctx context.Context, history []Change) error {
 	if err != nil {
 		return err
 	}
-	now, err := w.load(ctx, t)
+	now, err := w.loadChanged(ctx, t, history)
 	switch {
 	case err != nil:
 		return err
@@ -63,10 +63,24 @@ func (w *Workspace) restore(ctx context.Context, history []Change) error {
 			return err
 		}
 	}
-	if err := t.Remove(); !errors.Is(err, fs.ErrNotExist) {
+	if err := t.Remove(); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
+	w.markStale(t, now)
 	return nil
+}
+
+// loadChanged is load, but also sees through a buffer that missed the changes before a restart, which loses its mark.
+func (w *Workspace) loadChanged(ctx context.Context, t target, history []Change) (content, error) {
+	now, err := w.load(ctx, t)
+	if err != nil || now.buffer == "" || now.text != string(history[0].Before) {
+		return now, err
+	}
+	if disk, err := t.Head(maxFileBytes); err == nil && isResult(string(disk), history[len(history)-1]) {
+		w.markStale(t, now)
+		now = w.freshen(t, now)
+	}
+	return now, nil
 }
 
 // unbroken reports whether each change started where the one before ended, and the last led to now.

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"yoi/internal/strictjson"
 	"yoi/internal/tools/output"
 	"yoi/internal/tools/prompt"
 	"yoi/internal/tools/text"
@@ -24,8 +24,9 @@ type Workspace struct {
 	outputs output.Store
 	places  func() *places
 	shell   func() shell
-	// seen maps a file to the checksum of its content as the model last knew it.
-	seen sync.Map
+	seen    seenLines
+	// stale maps a file that we changed on the disk to the checksum of the buffer that missed the change.
+	stale sync.Map
 }
 
 // Open returns the tools for a folder. It touches nothing until a tool is used.
@@ -75,7 +76,7 @@ func handler[Input any](run func(context.Context, worker.ToolCall, Input) (worke
 	return func(ctx context.Context, call worker.ToolCall) worker.ToolResult {
 		var input Input
 		var result worker.ToolResult
-		err := json.Unmarshal([]byte(call.Input), &input, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+		err := strictjson.Unmarshal([]byte(call.Input), &input, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 		if err == nil {
 			result, err = run(ctx, call, input)
 		}

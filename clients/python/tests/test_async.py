@@ -145,6 +145,17 @@ class AsyncTest(Case):
         self.assertEqual([(block.text, block.state) for block in turn.view.blocks], [("one ", "aborted")])
         self.assertEqual((await queued)["text"], "next")
 
+    async def test_a_view_joins_a_running_turn(self):
+        session = await self.session()
+        self.script(HANG)
+        turn = session.send("Count.")
+        _events = await until(turn, "block/delta")
+        running = (await session.get())["running"]
+        self.assertEqual(TurnView(running).blocks, turn.view.blocks)
+        for news, state in ({"done": True}, "stopped"), ({"aborted": True}, "aborted"):
+            running["blocks"][0] |= news
+            self.assertEqual(TurnView(running).blocks[0].state, state)
+
     async def test_20_mb_each_way(self):
         session = await self.session()
         big = "word " * 4_000_000

@@ -1,6 +1,9 @@
+import asyncio
 import os
+import pty
 import select
 import signal
+import subprocess
 import sys
 
 from support import HANG, Case, calls
@@ -17,8 +20,71 @@ except KeyboardInterrupt:
     print(turn.result()["stopReason"])
 """
 
+ASK = """
+import sys
+from yoi_client import Client
+with Client(approve=lambda request: input("Allow?\\n")) as client:
+    client.create_session(cwd=sys.argv[1]).send("Write.").result()
+"""
+
 
 class BlockingTest(Case):
+    def test_on_notification_may_use_the_client(self):
+        seen = []
+
+        def listen(event):
+            if event["method"] == "block/delta":
+                session.cancel()
+            seen.append(event["params"]["seq"])
+
+        self.script(HANG)
+        with Client(env=self.env, on_notification=listen) as client:
+            session = client.create_session(cwd=self.work)
+            turn = session.send("Count.")
+            self.assertEqual(turn.result()["stopReason"], "cancelled")
+            self.assertEqual(seen, list(range(1, turn.view.end["seq"] + 1)))
+
+    def test_a_tool_is_answered_however_it_ends(self):
+        def exits():
+            sys.exit(3)
+
+        def stops():
+            next(iter([]))
+
+        async def exits_in_a_task():
+            async def inner():
+                sys.exit(3)
+
+            await asyncio.create_task(inner())
+
+        async def cancelled():
+            raise asyncio.CancelledError
+
+        async def blocks():
+            session.get()
+
+        causes = {exits: "SystemExit", stops: "StopIteration", exits_in_a_task: "SystemExit"}
+        causes |= {cancelled: "CancelledError", blocks: "plain function"}
+        with Client(env=self.env) as client:
+            session = client.create_session(tools=causes)
+            for tool, cause in causes.items():
+                self.script(calls(tool.__name__), {"text": "Sorry."})
+                turn = session.send("Go.")
+                turn.result()
+                self.assertIn(cause, turn.view.blocks[0].tool.content[0]["text"])
+
+    def test_ctrl_c_ends_a_program_that_waits_for_approval(self):
+        for ends in pty.openpty(), os.pipe()[::-1]:
+            for end in ends:
+                self.addCleanup(os.close, end)
+            self.script(calls("write", path="a", content=""))
+            command = [sys.executable, "-c", ASK, self.work]
+            pipes = {"stdin": ends[1], "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+            with subprocess.Popen(command, env=os.environ | self.env, **pipes) as program:
+                self.assertEqual(program.stdout.readline(), b"Allow?\n")
+                program.send_signal(signal.SIGINT)
+                self.assertEqual(program.wait(), -signal.SIGINT)
+
     def test_a_conversation_outlives_its_client(self):
         def double(n: int):
             return 2 * n

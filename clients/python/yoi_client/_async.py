@@ -39,7 +39,7 @@ class ClientOptions(TypedDict, total=False):
     write_file: Callback[protocol.WriteParams, bool]
     """Writes through a buffer and returns True, or returns False to leave the write to the server."""
     on_notification: Callable[[protocol.Event], object]
-    """Gets every notification of every session, in order, on the event loop."""
+    """Gets every notification of every session, in order: on the event loop, or for Client on another thread."""
 
 
 class AsyncClient(AsyncRequests):

@@ -11,6 +11,7 @@ from collections.abc import Awaitable, Callable
 from typing import Any, cast
 
 from ._error import INTERNAL_ERROR, YoiError
+from ._values import as_json
 from .protocol import Event
 
 STDIN, STDOUT = 0, 1
@@ -102,10 +103,10 @@ class Connection(asyncio.SubprocessProtocol):
             case {"method": method, "id": request_id}:
                 task = self._loop.create_task(self._respond(request_id, method, message["params"]))
                 self._answering[request_id] = task
-                task.add_done_callback(lambda _: self._answering.pop(request_id))
+                task.add_done_callback(lambda _: self._answering.pop(request_id, None))
             case {"method": "$/cancelRequest", "params": {"id": request_id}}:
                 if request_id in self._answering:
-                    self._answering[request_id].cancel()
+                    self._answering.pop(request_id).cancel()
             case {"method": method, "params": params}:
                 self._notify(cast(Event, {"method": method, "params": params}))
             case {"id": request_id} if (reply := self._pending.pop(request_id, None)) and not reply.cancelled():
@@ -117,12 +118,16 @@ class Connection(asyncio.SubprocessProtocol):
     async def _respond(self, request_id: int | str, method: str, params: object) -> None:
         try:
             self._write({"id": request_id, "result": await self._answer(method, params)})
-        except Exception as error:
-            failure = {"code": INTERNAL_ERROR, "message": f"{type(error).__name__}: {error}"}
-            self._write({"id": request_id, "error": failure})
+        except BaseException as error:  # The server waits even if a callback exits, or lets a CancelledError out.
+            if request_id in self._answering:
+                failure = {"code": INTERNAL_ERROR, "message": f"{type(error).__name__}: {error}"}
+                self._write({"id": request_id, "error": failure})
+            if isinstance(error, KeyboardInterrupt):
+                raise
 
     def _write(self, message: dict[str, object]) -> None:
-        line = json.dumps({"jsonrpc": "2.0", **message}, ensure_ascii=False, allow_nan=False).encode(errors="replace")
+        text = json.dumps({"jsonrpc": "2.0", **message}, ensure_ascii=False, allow_nan=False, default=as_json)
+        line = text.encode(errors="replace")
         if len(line) > self.max_bytes:
             raise YoiError("invalid_request", f"the message has {len(line)} bytes, and the limit is {self.max_bytes}")
         if not self._stdin.is_closing():  # or else the server's exit will say why

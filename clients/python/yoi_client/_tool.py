@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 import inspect
 import json
 import types
@@ -12,6 +11,8 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Literal, TypeAlias
 
 from . import protocol
+from ._threads import on_thread
+from ._values import as_json, with_integers
 
 _SCALARS = {str: "string", int: "integer", float: "number", bool: "boolean", types.NoneType: "null"}
 
@@ -47,10 +48,10 @@ class Tool:
         }
 
     async def run(self, arguments: dict[str, Any]) -> protocol.ToolCallResult:
-        value = await call(self.function, **arguments)
+        value = await call(self.function, **with_integers(arguments, [self.declaration["inputSchema"]]))
         if isinstance(value, ToolResult):
             return {"content": value.content, "isError": value.is_error}
-        return {"content": value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)}
+        return {"content": value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=as_json)}
 
 
 Tools: TypeAlias = Iterable[Tool | Callable[..., object]]
@@ -64,7 +65,7 @@ async def call(function: Callable[..., Any], /, *args: object, **kwargs: object)
     """Calls either kind of function. One that may block gets a thread, so that other turns go on."""
     if inspect.iscoroutinefunction(function):
         return await function(*args, **kwargs)
-    value = await asyncio.to_thread(function, *args, **kwargs)
+    value = await on_thread(lambda: function(*args, **kwargs))
     return await value if inspect.isawaitable(value) else value
 
 

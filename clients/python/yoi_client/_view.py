@@ -45,7 +45,8 @@ class BlockView:
 class TurnView:
     """A turn assembled from its notifications: what a screen should show."""
 
-    def __init__(self) -> None:
+    def __init__(self, running: protocol.Running | None = None) -> None:
+        """To join a turn, pass `running` from session/get, and apply the notifications after that result's `seq`."""
         self.blocks: list[BlockView] = []
         """In the order of their start, without those of calls that failed."""
         self.model: str | None = None
@@ -59,6 +60,8 @@ class TurnView:
         # News of something whose start this view missed goes to a stand-in that nobody sees.
         self._blocks: dict[str, BlockView] = defaultdict(lambda: BlockView("", "text"))
         self._tools: dict[str, ToolView] = defaultdict(lambda: ToolView("", ""))
+        for block in running["blocks"] if running else ():
+            self._join(block)
 
     @property
     def text(self) -> str:
@@ -105,11 +108,20 @@ class TurnView:
             if block.tool and block.tool.status in ("waiting", "running"):
                 block.tool.status = "cancelled"
 
-    def _open(self, start: protocol.BlockStart) -> None:
+    def _join(self, running: protocol.RunningBlock) -> None:
+        block = self._open(running)
+        block.deltas.append(running["text"])
+        if running.get("aborted"):
+            block._abort()
+        elif running["done"]:
+            block.state = "stopped"
+
+    def _open(self, start: protocol.BlockStart | protocol.RunningBlock) -> BlockView:
         block = self._blocks[start["blockId"]] = BlockView(start["blockId"], start["type"])
         if "toolCallId" in start:
             block.tool = self._tools[start["toolCallId"]] = ToolView(start["toolCallId"], start.get("name", ""))
         self.blocks.append(block)
+        return block
 
     def _settle(self, blocks: list[BlockView]) -> None:
         self.blocks, self._settled = blocks, len(blocks)

@@ -9,6 +9,7 @@ export class TurnStream implements AsyncIterable<Notification> {
   readonly result: Promise<SendResult>;
   private readonly controller = new AbortController();
   private readonly unread: Notification[] = [];
+  private iterated = false;
   private ended = false;
   private wake = (): void => undefined;
 
@@ -38,6 +39,8 @@ export class TurnStream implements AsyncIterable<Notification> {
   }
 
   async *[Symbol.asyncIterator](): AsyncGenerator<Notification, void> {
+    if (this.iterated) throw new TypeError("a turn can be iterated only once; use its view, or the client's notifications");
+    this.iterated = true;
     try {
       while (!this.ended || this.unread.length > 0) {
         if (this.unread.length === 0) await new Promise<void>((resolve) => (this.wake = resolve));

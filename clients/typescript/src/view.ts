@@ -45,7 +45,10 @@ export class TurnView {
 
   /** To join a turn, pass `running` from session/get, and apply the notifications after that result's `seq`. */
   constructor(running?: protocol.Running) {
-    for (const block of running?.blocks ?? []) this.open(block, block.text, block.done ? "stopped" : "open");
+    for (const block of running?.blocks ?? []) {
+      this.open(block, block.text, block.done ? "stopped" : "open");
+      if (block.aborted) this.withBlock(block, abort);
+    }
   }
 
   /** The text blocks, with a blank line between them. */

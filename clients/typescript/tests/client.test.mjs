@@ -136,6 +136,20 @@ test("a view joins a running turn", async (t) => {
   assert.deepEqual(view.blocks, turn.view.blocks);
 });
 
+test("a view joins after a block was aborted", () => {
+  const block = { blockId: "b", type: "tool_use", toolCallId: "c", name: "read", text: "{", done: true, aborted: true };
+  const [joined] = new TurnView({ turnId: "t", blocks: [block] }).blocks;
+  assert.deepEqual([joined.state, joined.tool.status], ["aborted", "cancelled"]);
+});
+
+test("a second loop over a turn throws, and spares the first", async (t) => {
+  const { session } = await (await setUp(t)).open();
+  const turn = session.send("one two");
+  const first = collect(turn.text());
+  await assert.rejects(collect(turn), /only once/);
+  assert.equal((await first).join(""), "one two");
+});
+
 test("20 MB each way", async (t) => {
   const { session } = await (await setUp(t, { deltas: Array(4000).fill("word ".repeat(1000)) })).open();
   const big = "word ".repeat(4_000_000);

@@ -22,10 +22,13 @@ type ignoreRule struct {
 // ignoreRules are in the order read; the last that matches decides.
 type ignoreRules []ignoreRule
 
+// repositoryRules returns the rules that a repository starts with. None reaches it from a repository around it.
+func repositoryRules(root string) ignoreRules { return ignoreRules{}.with(root, ".git/info/exclude") }
+
 // inheritedRules returns the rules that the repository sets from above dir.
 func inheritedRules(dir string) ignoreRules {
 	lineage := files.Lineage(dir)
-	rules := ignoreRules{}.with(lineage[0], ".git/info/exclude")
+	rules := repositoryRules(lineage[0])
 	for _, parent := range lineage[:len(lineage)-1] {
 		rules = rules.with(parent, ".gitignore")
 	}

@@ -46,7 +46,13 @@ func (t Tree) walk(ctx context.Context, maxDepth int) iter.Seq2[string, []fs.Dir
 // list returns the wanted entries of a folder, and the rules that hold in it.
 func (t Tree) list(dir string, rules ignoreRules) ([]fs.DirEntry, ignoreRules) {
 	entries, _ := os.ReadDir(dir) // one unreadable folder does not spoil a search
-	if slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == ".gitignore" }) {
+	has := func(name string) bool {
+		return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == name })
+	}
+	if has(".git") {
+		rules = repositoryRules(dir)
+	}
+	if has(".gitignore") {
 		rules = rules.with(dir, ".gitignore")
 	}
 	prefix := strings.TrimSuffix(dir, string(filepath.Separator)) + string(filepath.Separator)
