@@ -72,6 +72,10 @@ type Block struct {
 	Opaque string `json:"opaque,omitzero"`
 	// Unfinished marks a block whose stream was cut.
 	Unfinished bool `json:"unfinished,omitzero"`
+
+	// tokens is the estimate of weighed, which holds for as long as that is the Text.
+	weighed string
+	tokens  int
 }
 
 // A FileRange names a file, or some lines of it, counted from 1.

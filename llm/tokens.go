@@ -53,12 +53,27 @@ func Head(text string, tokens int) string {
 	return text
 }
 
+// Weigh notes in blocks the estimate of their text, so that a history is not read through before each call.
+func Weigh(blocks []Block) {
+	for i := range blocks {
+		if b := &blocks[i]; b.weighed != b.Text {
+			b.weighed, b.tokens = b.Text, TextTokens(b.Text)
+		}
+		Weigh(blocks[i].Content)
+	}
+}
+
 // BlockTokens estimates the tokens of blocks.
 func BlockTokens(blocks []Block) int {
 	sum := 0
 	for i := range blocks {
 		b := &blocks[i]
-		sum += framingTokens + TextTokens(b.Text) + TextTokens(b.Name) + TextTokens(b.Input) + BlockTokens(b.Content)
+		if b.weighed == b.Text {
+			sum += b.tokens
+		} else {
+			sum += TextTokens(b.Text)
+		}
+		sum += framingTokens + TextTokens(b.Name) + TextTokens(b.Input) + BlockTokens(b.Content)
 		if b.Type == BlockImage {
 			sum += imageTokens
 		}

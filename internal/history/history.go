@@ -90,6 +90,9 @@ type Log struct {
 // Add applies records.
 func (l *Log) Add(records ...Record) {
 	for _, r := range records {
+		if r.Message != nil {
+			llm.Weigh(r.Message.Content)
+		}
 		if r.Rewind != nil {
 			l.Entries = slices.Clip(l.Entries[:min(max(*r.Rewind, 0), len(l.Entries))])
 		} else {

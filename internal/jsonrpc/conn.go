@@ -69,7 +69,7 @@ func (c *Conn) Serve(ctx context.Context, in io.Reader, out io.Writer, service S
 	s := &stream{conn: c, framer: framer{in: bufio.NewReaderSize(in, 32<<10), limit: MaxMessageBytes}}
 	s.framer.onHeaders = func() { c.writer.update(func() { c.writer.headers = true }) }
 	logger := jsonrpc2.SetLogger(slog.NewLogLogger(slog.Default().Handler(), slog.LevelDebug))
-	c.rpc = jsonrpc2.NewConn(ctx, s, handler{s}, logger)
+	c.rpc = jsonrpc2.NewConn(ctx, s, nil, logger)
 	close(c.started)
 
 	context.AfterFunc(ctx, func() {
@@ -92,15 +92,11 @@ func (c *Conn) Serve(ctx context.Context, in io.Reader, out io.Writer, service S
 // HangUp makes Serve stop the service and return. Only a running service may call it.
 func (c *Conn) HangUp() { c.hangUp() }
 
-type handler struct{ *stream }
-
-func (h handler) Handle(context.Context, *jsonrpc2.Conn, *jsonrpc2.Request) {
-	r := h.request
-	h.request = nil
-	<-h.conn.started
+func (c *Conn) handle(r *Request) {
+	<-c.started
 	defer r.Recover()
 	slog.Debug("request", "method", r.Method, "id", string(r.ID))
-	h.conn.service.Handle(r)
+	c.service.Handle(r)
 	r.Params = nil
 }
 

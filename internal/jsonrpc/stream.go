@@ -12,13 +12,12 @@ import (
 )
 
 // stream is the jsonrpc2.ObjectStream. The library ends the connection at anything it cannot read, changes
-// some ids, and decodes params four times over. So bad input is answered here, and of a request the
-// library sees only the method.
+// some ids, and decodes params four times over. So requests and bad input are dealt with here, on its read
+// loop, and it is given the answers to the calls that it has made.
 type stream struct {
 	conn    *Conn
 	framer  framer
 	waiting []incoming // the rest of a batch
-	request *Request   // the one that the library is about to hand over
 }
 
 type incoming struct {
@@ -92,8 +91,8 @@ func (s *stream) accept(in incoming) []byte {
 		r.Reply(nil, err)
 		return nil
 	}
-	s.request = r
-	return []byte(`{"method":` + string(in.method) + `}`)
+	s.conn.handle(r)
+	return nil
 }
 
 // answer tidies a response, so that a malformed one fails the call that waits for it.

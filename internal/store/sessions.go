@@ -2,7 +2,6 @@ package store
 
 import (
 	"database/sql"
-	"slices"
 	"time"
 
 	"yoi/internal/history"
@@ -130,14 +129,16 @@ func (s *Store) Load(key int64) (Contents, error) {
 
 // Append adds records, which supersede any partial text.
 func (s *Store) Append(key int64, records []history.Record) error {
+	// The user is waiting for the first word, so a turn's start is one statement. The session's time is set with the reply.
+	if len(records) == 1 && records[0].Start {
+		return s.use(func() error { return s.insert(key, records) })
+	}
 	return s.write(func() error {
 		if err := s.insert(key, records); err != nil {
 			return err
 		}
-		if slices.ContainsFunc(records, func(r history.Record) bool { return r.Start || r.End != nil || r.Rewind != nil }) {
-			if err := s.run(`UPDATE sessions SET updated = ? WHERE key = ?`, time.Now().UnixMicro(), key); err != nil {
-				return err
-			}
+		if err := s.run(`UPDATE sessions SET updated = ? WHERE key = ?`, time.Now().UnixMicro(), key); err != nil {
+			return err
 		}
 		return s.run(`DELETE FROM partials WHERE session = ?`, key)
 	})
