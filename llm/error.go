@@ -44,6 +44,8 @@ type Error struct {
 	Final bool
 	// BadReasoning says that the provider refused a signature or encrypted reasoning that was sent back.
 	BadReasoning bool
+	// BadImage says that the provider refused an image.
+	BadImage bool
 	// Cause is the underlying error, if there is one.
 	Cause error
 }

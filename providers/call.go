@@ -25,6 +25,7 @@ const maxSpareBody = 4 << 20
 type Call struct {
 	model    *Model
 	request  llm.Encoded
+	attempts atomic.Int32 // a renewed login or a redirect makes more than one
 	written  atomic.Bool
 	accepted bool
 }
@@ -72,7 +73,10 @@ func (c *Call) Events(ctx context.Context) iter.Seq2[llm.Event, error] {
 	return func(yield func(llm.Event, error) bool) {
 		p, scheme := c.model.provider, c.model.Scheme()
 		w := newWatchdog(ctx, p.options)
-		trace := &httptrace.ClientTrace{WroteRequest: func(httptrace.WroteRequestInfo) { c.written.Store(true) }}
+		trace := &httptrace.ClientTrace{
+			GetConn:      func(string) { c.attempts.Add(1) },
+			WroteRequest: func(httptrace.WroteRequestInfo) { c.written.Store(true) },
+		}
 		x, err := p.do(httptrace.WithClientTrace(w.ctx, trace), scheme, c.request)
 		if err != nil {
 			c.accepted = c.written.Load() && (llm.KindOf(err) == llm.KindNetwork || w.ctx.Err() != nil)
@@ -109,7 +113,7 @@ func (c *Call) Events(ctx context.Context) iter.Seq2[llm.Event, error] {
 
 // dropBody frees the request while the reply streams. The transport is done with one that it has written.
 func (c *Call) dropBody() {
-	if c.accepted && c.written.Load() && cap(c.request.Body) <= maxSpareBody {
+	if c.accepted && c.attempts.Load() == 1 && c.written.Load() && cap(c.request.Body) <= maxSpareBody {
 		select {
 		case spareBody <- c.request.Body:
 		default:

@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
+	"time"
 
 	"yoi/tests/fake"
 )
@@ -31,6 +33,7 @@ func writeStore(w *world) (expected obj) {
 	s.call("session/compact", obj{"sessionId": "compacted"})
 	s.call("session/create", obj{"sessionId": "folder", "cwd": ".", "permissionMode": "workspace"})
 	s.call("session/send", obj{"sessionId": "folder", "content": "Write"})
+	writeRareRecords(w, s)
 	s.call("session/list", obj{"query": "index"})
 
 	w.script(hang("Cut by a crash"))
@@ -41,11 +44,39 @@ func writeStore(w *world) (expected obj) {
 	}
 	s.kill()
 	expected = obj{"usage": reader.call("usage/get", obj{"since": "2000-01-01"}).Get("rows").Value()}
-	for _, id := range []string{"s", "compacted", "folder"} {
+	for _, id := range []string{"s", "compacted", "folder", "rare"} {
 		expected[id] = reader.call("session/get", obj{"sessionId": id}).Value()
 	}
 	reader.finish()
 	return expected
+}
+
+// writeRareRecords leaves withheld parts, a reset, a cut block, a denial, a quota, an outage and a fallback's summary.
+func writeRareRecords(w *world, s *server) {
+	w.signIn(time.Hour)
+	w.fake.Configure(func(o *fake.Options) { o.Models = []fake.Model{{ID: "small", Window: 4096}} })
+	rare := obj{"sessionId": "rare"}
+	turn := func(params obj, replies ...fake.Reply) {
+		w.script(replies...)
+		s.reply(s.post("session/send", about(rare, params)))
+	}
+	s.call("session/create", about(rare, obj{"model": codex, "cwd": ".", "permissionMode": "read_only"}))
+	turn(obj{"content": strings.Repeat("too long ", 500)}, refuse(fake.Overflow))
+	turn(obj{"content": []obj{imagePart(pngData(2))}}, fake.Reply{Error: &fake.Error{Message: "Bad image"}})
+	turn(obj{"content": strings.Repeat("old words ", 1500), "responseFormat": obj{"type": "json_schema", "schema": obj{"type": "integer"}}},
+		refuse(fake.BadSignature), use(write("denied", "x")...),
+		fake.Reply{Text: "1", Header: map[string]string{"x-codex-primary-used-percent": "99", "x-codex-primary-window-minutes": "300"}})
+	w.script(hang("Cancelled "))
+	id := s.post("session/send", about(rare, obj{"content": "Go"}))
+	for s.await("block/delta").Get("params.delta").Str != "Cancelled " {
+		continue
+	}
+	s.call("session/cancel", rare)
+	s.reply(id)
+	s.call("session/configure", about(rare, obj{"fallback": []string{"ollama/small"}}))
+	w.respond(func(fake.Request) fake.Reply { return say("In short") })
+	turn(obj{"content": "Fall back"}, spentUntil(time.Date(2100, 1, 1, 0, 0, 0, 0, time.UTC)))
+	w.respond(nil)
 }
 
 func TestThisVersionsStore(t *testing.T) {
@@ -103,6 +134,14 @@ func checkStore(w *world, dir string) {
 			contains(t, w.last().Body, "signature")
 		}
 	}
+	w.fake.Configure(func(o *fake.Options) { o.Models = []fake.Model{{ID: "small", Window: 4096}} })
+	w.signIn(time.Hour)
+	has(t, s.call("providers/list", nil), `providers.#(id=="codex").[status,quota.windows.0.usedPercent]`, `["spent",99]`)
+	s.call("session/send", obj{"sessionId": "rare", "content": "On the fallback"})
+	contains(t, w.last().Body, "In short")
+	s.call("session/configure", obj{"sessionId": "rare", "model": "t-gemini/m"})
+	s.call("session/send", obj{"sessionId": "rare", "content": "On a large model"})
+	contains(t, w.last().Body, "too long to be read", "An image was here", "old words old words", "JSON Schema", "Cancelled ")
 	s.call("session/send", obj{"sessionId": "compacted", "content": "Still there?"})
 	contains(t, w.last().Body, "The summary")
 	contains(t, s.call("session/rewind", obj{"sessionId": "folder", "files": true}).Raw, "made.txt")

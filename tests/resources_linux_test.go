@@ -2,6 +2,7 @@ package tests
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -66,11 +67,16 @@ func TestNothingLeaksOverManyTurns(t *testing.T) {
 	equal(t, files > 3 && files < 25 && goroutines > 3 && goroutines < 50, true)
 }
 
-func TestAnEndlessLineIsRefusedUnderAMemoryCap(t *testing.T) {
+// capped starts a server that may have 800 MB of data.
+func (w *world) capped() *server {
 	if raceEnabled() {
-		t.Skip("the race detector needs more address space than the cap allows; scripts/test runs this without it")
+		w.t.Skip("the race detector needs more address space than the cap allows; scripts/test runs this without it")
 	}
-	s := newWorld(t).limited("-d 400000")
+	return w.limited("-d 800000")
+}
+
+func TestAnEndlessLineIsRefusedUnderAMemoryCap(t *testing.T) {
+	s := newWorld(t).capped()
 	piece := strings.Repeat("x", 1<<20)
 	for range 1024 {
 		s.stdin.Write([]byte(piece))
@@ -83,4 +89,44 @@ func TestAnEndlessLineIsRefusedUnderAMemoryCap(t *testing.T) {
 	s.call("initialize", nil)
 	has(t, s.call("session/list", nil), "sessions", "[]")
 	equal(t, len(s.all()), 5)
+}
+
+func TestNoCommandOutlivesItsTurnOrItsServer(t *testing.T) {
+	t.Parallel()
+	for name, end := range map[string]func(*server){
+		"cancel":      func(s *server) { s.call("session/cancel", about()) },
+		"SIGTERM":     func(s *server) { s.cmd.Process.Signal(syscall.SIGTERM) },
+		"SIGKILL":     (*server).kill,
+		"dead editor": func(s *server) { s.stdin.Close(); s.stdout.Close() },
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			// The pipe ends when the last process that holds it does.
+			must(t, syscall.Mkfifo(w.path("project/pipe"), 0o600))
+			w.script(use("shell", `{"command":"exec 3>pipe; sh -c 'sleep 600; true' & sleep 600"}`))
+			s := w.editor(nil, obj{"permissionMode": "full"})
+			s.begin("Go")
+			pipe, err := os.Open(w.path("project/pipe"))
+			must(t, err)
+			defer pipe.Close()
+			end(s)
+			deadline, _ := w.ctx().Deadline()
+			must(t, pipe.SetDeadline(deadline))
+			_, err = io.ReadAll(pipe)
+			must(t, err)
+		})
+	}
+}
+
+func TestOversizeRepliesAndImagesAreRefusedUnderAMemoryCap(t *testing.T) {
+	w := newWorld(t)
+	s := w.capped()
+	s.monitor.schema = nil // the deltas are many, and all alike
+	s.call("session/create", about())
+	contains(t, s.failSend("", []obj{imagePart(pngData(8001))}).Raw, "8000 pixels")
+	contains(t, s.failSend("", []obj{imagePart(make([]byte, 30<<20))}).Raw, "scale it down")
+	w.script(fake.Reply{Text: "x", Repeat: 17 << 20, Whole: true}, fake.Reply{Deltas: []string{strings.Repeat("x", 1<<20)}, Repeat: 33})
+	contains(t, s.failSend("stream", "One event").Raw, "16 MiB")
+	contains(t, s.failSend("stream", "One reply").Raw, "32 MiB")
+	s.send("Hello")
 }

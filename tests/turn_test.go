@@ -2,6 +2,8 @@ package tests
 
 import (
 	"bytes"
+	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 
@@ -277,4 +279,27 @@ func TestASteerJoinsARetriedCall(t *testing.T) {
 	has(t, s.call("session/steer", about(obj{"content": "Left"})), "accepted", "true")
 	close(release)
 	has(t, s.result(id), "calls.#.finishReason", `["error","stop"]`, "text", `"Left"`)
+}
+
+func TestOnlyUnansweredImagesAreWithheldAndOnlyForTheirOwnFault(t *testing.T) {
+	w := newWorld(t)
+	refusal := func(words string) fake.Reply { return fake.Reply{Error: &fake.Error{Message: words}} }
+	w.script(say("Seen"), refusal("temperature: unsupported value"), refusal("Could not process image"))
+	s := w.open()
+	s.send([]obj{imagePart(pngData(2))})
+	s.failSend("rejected", []obj{imagePart(pngData(3))})
+	s.failSend("rejected", "Again")
+	equal(t, len(w.last().Blocks("image")), 2)
+	s.send("And again")
+	equal(t, len(w.last().Blocks("image")), 1)
+}
+
+func TestAGarbledLineDoesNotDropWordsSilently(t *testing.T) {
+	w := newWorld(t)
+	w.fake.Handle("POST /garbled/chat/completions", func(out http.ResponseWriter, _ *http.Request) {
+		const event = `%s: {"choices":[{"delta":{"content":%q},"finish_reason":%s}]}` + "\n\n"
+		fmt.Fprintf(out, event+event+event, "data", "Do ", "null", "Eata", "not ", "null", "data", "delete", `"stop"`)
+	})
+	w.providers(fmt.Sprintf("[[provider]]\nid = \"g\"\nscheme = \"openai_chat\"\nbase_url = %q\n", w.fake.URL+"/garbled"))
+	contains(t, w.open(obj{"model": "g/m"}).failSend("stream", "Go").Raw, "garbled")
 }

@@ -2,10 +2,7 @@ package tests
 
 import (
 	"fmt"
-	"io"
-	"os"
 	"strings"
-	"syscall"
 	"testing"
 
 	"github.com/tidwall/gjson"
@@ -115,33 +112,6 @@ func TestRewindRestoresOnlyWhatNobodyElseChanged(t *testing.T) {
 	has(t, result, "restored.#", "2", "conflicts", fmt.Sprintf("[%q]", w.path("project/shared")))
 	got := []any{w.read("project/ours"), w.read("project/shared"), w.read("project/earlier"), w.read("project/untouched"), w.exists("project/made")}
 	equal(t, got, []any{"caf\xe9 old", "the user's work", "caf\xe9 kept", "more of it", false})
-}
-
-func TestNoCommandOutlivesItsTurnOrItsServer(t *testing.T) {
-	t.Parallel()
-	for name, end := range map[string]func(*server){
-		"cancel":      func(s *server) { s.call("session/cancel", about()) },
-		"SIGTERM":     func(s *server) { s.cmd.Process.Signal(syscall.SIGTERM) },
-		"SIGKILL":     (*server).kill,
-		"dead editor": func(s *server) { s.stdin.Close(); s.stdout.Close() },
-	} {
-		t.Run(name, func(t *testing.T) {
-			w := newWorld(t)
-			// The pipe ends when the last process that holds it does.
-			must(t, syscall.Mkfifo(w.path("project/pipe"), 0o600))
-			w.script(use("shell", `{"command":"exec 3>pipe; sh -c 'sleep 600; true' & sleep 600"}`))
-			s := w.editor(nil, obj{"permissionMode": "full"})
-			s.begin("Go")
-			pipe, err := os.Open(w.path("project/pipe"))
-			must(t, err)
-			defer pipe.Close()
-			end(s)
-			deadline, _ := w.ctx().Deadline()
-			must(t, pipe.SetDeadline(deadline))
-			_, err = io.ReadAll(pipe)
-			must(t, err)
-		})
-	}
 }
 
 func TestACommandCannotReadTheServersInput(t *testing.T) {

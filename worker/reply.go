@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"fmt"
 	"strconv"
 	"strings"
 	"time"
@@ -14,7 +15,7 @@ import (
 )
 
 // MaxReplyBytes limits the text of one reply, against a provider that never stops.
-const MaxReplyBytes = 64 << 20
+const MaxReplyBytes = 32 << 20
 
 // A Reply is what one call brought.
 type Reply struct {
@@ -78,7 +79,7 @@ func (c *collector) read(ctx context.Context) (err error) {
 			break
 		}
 		if c.apply(event); c.size > MaxReplyBytes {
-			return &llm.Error{Kind: llm.KindStream, Final: true, Message: "the reply is longer than the limit of 64 MiB"}
+			return &llm.Error{Kind: llm.KindStream, Final: true, Message: fmt.Sprintf("the reply is longer than the limit of %d MiB", MaxReplyBytes>>20)}
 		}
 	}
 	return llm.Errorf(llm.KindStream, "the reply ended early")

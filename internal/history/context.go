@@ -1,6 +1,7 @@
 package history
 
 import (
+	"errors"
 	"slices"
 
 	"yoi/llm"
@@ -18,10 +19,10 @@ func (l *Log) Summary(model string) Summary {
 	return Summary{}
 }
 
-// Told returns what a model has been told in the messages that it still sees, or nil.
-func (l *Log) Told(model string) *Told {
+// Told returns what every model has been told in the messages that it still sees, or nil.
+func (l *Log) Told() *Told {
 	i := l.Last(func(r *Record) bool { return r.Told != nil || r.Withhold == WithheldOpening })
-	if i < l.Summary(model).From {
+	if i < 0 || l.Last(func(r *Record) bool { return r.Summary != nil && r.Summary.From > i }) >= 0 {
 		return nil
 	}
 	return l.Entries[i].Told
@@ -34,23 +35,24 @@ func (l *Log) Context(model string) (messages []llm.Message, entries []int) {
 	size := len(l.Entries) - summary.From + 1
 	messages, entries = make([]llm.Message, 0, size), make([]int, 0, size)
 	// From newest to oldest, since a record changes how those before it are sent.
-	reset, withheld := false, Withheld("")
+	var reset, noOpening, noImages bool
 	for i := len(l.Entries) - 1; i >= summary.From; i-- {
 		e := &l.Entries[i]
 		if reset = reset || e.ResetReasoning || e.summarises(model); e.End != nil {
-			withheld = e.Withhold
+			noOpening, noImages = e.Withhold == WithheldOpening, noImages || e.Withhold == WithheldImages
 		}
 		if e.Message == nil {
 			continue
 		}
 		m := *e.Message
+		noImages = noImages && m.Issuer == "" // what came before a reply has been accepted
 		switch {
 		case reset && m.Issuer != "":
 			m.Content = withoutReasoning(m.Content)
-		case withheld == WithheldOpening && e.Start:
+		case noOpening && e.Start:
 			start := llm.Head(llm.JoinText(m.Content, "\n"), 50)
 			m.Content = []llm.Block{llm.Note("[A message was too long to be read. It began: " + start + "]")}
-		case withheld == WithheldImages:
+		case noImages:
 			m.Content = withoutImages(m.Content)
 		}
 		messages, entries = append(messages, m), append(entries, i)
@@ -84,23 +86,25 @@ func withoutImages(blocks []llm.Block) []llm.Block {
 	return blocks
 }
 
-// Culprit returns what to withhold of the open turn, which is ending with a failure of the kind.
-func (l *Log) Culprit(kind llm.ErrorKind) Withheld {
-	// Only what no model has taken yet can be the cause.
-	from := l.Last(func(r *Record) bool { return r.Start || r.Message != nil && r.Message.Issuer != "" })
-	if from < 0 {
+// Culprit returns what to withhold after the failure that ends the open turn. Only what no model has
+// answered yet can be its cause.
+func (l *Log) Culprit(err error) Withheld {
+	failure, ok := errors.AsType[*llm.Error](err)
+	if !ok {
 		return ""
 	}
+	const long = 500 // tokens; a shorter message is not worth losing
 	isImage := func(b llm.Block) bool { return b.Type == llm.BlockImage }
 	hasImage := func(b llm.Block) bool { return isImage(b) || slices.ContainsFunc(b.Content, isImage) }
-	for _, e := range l.Entries[from:] {
-		if kind == llm.KindRejected && e.Message != nil && slices.ContainsFunc(e.Message.Content, hasImage) {
+	answered := l.Last(func(r *Record) bool { return r.Message != nil && r.Message.Issuer != "" })
+	for _, e := range l.Entries[answered+1:] {
+		switch {
+		case e.Message == nil:
+		case failure.BadImage && slices.ContainsFunc(e.Message.Content, hasImage):
 			return WithheldImages
+		case failure.Kind == llm.KindContextOverflow && e.Start && e.Turn == l.OpenTurn() && llm.BlockTokens(e.Message.Content) > long:
+			return WithheldOpening
 		}
-	}
-	const long = 500 // tokens; a shorter message is not worth losing
-	if e := l.Entries[from]; kind == llm.KindContextOverflow && e.Start && llm.BlockTokens(e.Message.Content) > long {
-		return WithheldOpening
 	}
 	return ""
 }

@@ -26,7 +26,8 @@ type Record struct {
 	// ResetReasoning says that earlier thinking is never sent again. So does a Summary, to those who see it.
 	ResetReasoning bool     `json:"resetReasoning,omitzero"`
 	Summary        *Summary `json:"summary,omitzero"`
-	// Withhold keeps from models the part of this turn that made it fail, which would fail every later turn too.
+	// Withhold keeps from models what made this turn fail (its first message, or the images since the
+	// last reply), which would fail every later turn too.
 	Withhold Withheld `json:"withhold,omitzero"`
 	// Rewind is how many entries stay in force.
 	Rewind  *int     `json:"rewind,omitzero"`

@@ -46,7 +46,7 @@ func (t *turn) addNews(record *history.Record, log *history.Log) {
 	if first == nil {
 		first, record.Instructions = &instructions, &instructions
 	}
-	known := cmp.Or(log.Told(t.chosen.Model), &history.Told{Instructions: digest(*first)})
+	known := cmp.Or(log.Told(), &history.Told{Instructions: digest(*first)})
 	now := &history.Told{Date: time.Now().Format(time.DateOnly), Instructions: digest(instructions)}
 	tell := func(text string) {
 		record.Told, record.Message.Content = now, append(record.Message.Content, llm.Note(text))

@@ -157,7 +157,7 @@ func (t *turn) end(result worker.Result, err error) (protocol.Outcome, error) {
 	var withhold history.Withheld
 	t.update(func() {
 		if t.live.closed = true; t.log != nil {
-			records, withhold = t.log.Unanswered(), t.log.Culprit(llm.KindOf(err))
+			records, withhold = t.log.Unanswered(), t.log.Culprit(err)
 		}
 		for _, steer := range t.live.steers {
 			end.Unsent = append(end.Unsent, protocol.ContentOf(steer))
@@ -167,11 +167,11 @@ func (t *turn) end(result worker.Result, err error) (protocol.Outcome, error) {
 		withhold = "" // what a fallback could not take, the session's own model may
 	}
 	if withhold != "" {
-		t.Warn("withheld", "the "+string(withhold)+" of this turn will not be sent to a model again, so that later turns can succeed")
+		t.Warn("withheld", "the "+string(withhold)+" that failed this turn will not be sent to a model again, so that later turns can succeed")
 	}
 	records = append(records, history.Record{
 		Turn: t.id, End: &history.End{StopReason: end.StopReason, Error: end.Error, CostUSD: end.CostUSD},
-		Withhold: withhold, ResetReasoning: withhold == history.WithheldImages,
+		Withhold: withhold,
 	})
 	if storeErr := t.commit(end, records...); storeErr != nil {
 		err = cmp.Or(err, storeErr)

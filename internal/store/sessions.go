@@ -2,6 +2,7 @@ package store
 
 import (
 	"database/sql"
+	"errors"
 	"time"
 
 	"yoi/internal/history"
@@ -137,11 +138,15 @@ func (s *Store) Append(key int64, records []history.Record) error {
 		if err := s.insert(key, records); err != nil {
 			return err
 		}
-		if err := s.run(`UPDATE sessions SET updated = ? WHERE key = ?`, time.Now().UnixMicro(), key); err != nil {
+		if err := s.touch(key); err != nil {
 			return err
 		}
 		return s.run(`DELETE FROM partials WHERE session = ?`, key)
 	})
+}
+
+func (s *Store) touch(key int64) error {
+	return s.run(`UPDATE sessions SET updated = ? WHERE key = ?`, time.Now().UnixMicro(), key)
 }
 
 // SaveSettings replaces a session's settings.
@@ -170,9 +175,12 @@ func (s *Store) insert(key int64, records []history.Record) error {
 
 // SavePartial replaces the text of the reply in flight.
 func (s *Store) SavePartial(key int64, blocks []protocol.RunningBlock) error {
-	return s.use(func() error {
+	return s.write(func() error {
 		body, err := encode(blocks)
 		if err != nil {
+			return err
+		}
+		if err := s.touch(key); err != nil {
 			return err
 		}
 		return s.run(`INSERT OR REPLACE INTO partials (session, body) VALUES (?, ?)`, key, body)
@@ -181,8 +189,7 @@ func (s *Store) SavePartial(key int64, blocks []protocol.RunningBlock) error {
 
 // Delete erases a session, but not what it spent.
 func (s *Store) Delete(key int64) error {
-	// The write-ahead log has copies of the text. If it cannot be emptied now, it is when the last process ends.
-	defer s.use(func() error { return s.run(`PRAGMA wal_checkpoint(TRUNCATE)`) }) //nolint:errcheck // see above
+	defer s.emptyLog()
 	return s.write(func() error {
 		if err := s.run(`DELETE FROM search WHERE rowid IN (SELECT key FROM records WHERE session = ?)`, key); err != nil {
 			return err
@@ -192,5 +199,16 @@ func (s *Store) Delete(key int64) error {
 		}
 		// The highest keys are free again, and their next records must be indexed.
 		return s.run(`UPDATE search_progress SET record = min(record, (SELECT coalesce(max(key), 0) FROM records))`)
+	})
+}
+
+// emptyLog empties the write-ahead log, which has copies of what was deleted. It does not wait for readers,
+// since every writer would wait with it; the last process to end empties the log in any case.
+func (s *Store) emptyLog() {
+	_ = s.use(func() error {
+		_, waitErr := s.db.Exec(`PRAGMA busy_timeout = 50`)
+		_, err := s.db.Exec(`PRAGMA wal_checkpoint(TRUNCATE)`)
+		_, restoreErr := s.db.Exec(`PRAGMA busy_timeout = ` + busyMilliseconds)
+		return errors.Join(waitErr, err, restoreErr)
 	})
 }

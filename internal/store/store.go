@@ -19,6 +19,8 @@ import (
 	"yoi/llm"
 )
 
+const busyMilliseconds = "30000"
+
 // A Store is opened at its first use. It is safe for concurrent use, and all its errors are *llm.Error values.
 type Store struct {
 	dir string // empty in memory
@@ -56,7 +58,7 @@ func (s *Store) open() error {
 		name = (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(s.Path()), "/")}).String()
 	}
 	// In WAL mode, NORMAL survives any crash of ours. A power cut may lose the last commits, but damages nothing.
-	db, err := sql.Open("sqlite", name+"?_pragma=busy_timeout(30000)&_pragma=synchronous(normal)&_pragma=foreign_keys(1)"+
+	db, err := sql.Open("sqlite", name+"?_pragma=busy_timeout("+busyMilliseconds+")&_pragma=synchronous(normal)&_pragma=foreign_keys(1)"+
 		"&_pragma=secure_delete(1)&_pragma=journal_size_limit(8388608)&_pragma=cache_size(-1024)")
 	if err != nil {
 		return err

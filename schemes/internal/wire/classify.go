@@ -48,6 +48,7 @@ func classify(status int, header http.Header, body []byte) *llm.Error {
 	case header.Get("X-Should-Retry") == "true" && !e.Passing():
 		e.Kind = llm.KindOverloaded
 	}
+	e.BadImage = e.Kind == llm.KindRejected && text.has("image")
 	e.Message = describe(e, excerpt(words))
 	return e
 }

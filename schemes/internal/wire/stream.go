@@ -3,6 +3,7 @@ package wire
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"iter"
@@ -120,8 +121,8 @@ func (r *eventReader) gather() error {
 		if err != nil && !errors.Is(err, io.EOF) {
 			return err
 		}
-		if len(line) > 0 && !isField(line) {
-			if failure := r.keepStray(line); failure != nil {
+		if line = bytes.TrimPrefix(line, []byte("\uFEFF")); len(line) > 0 && !isField(line) {
+			if failure := cmp.Or(r.keepStray(line), garbled(line)); failure != nil {
 				return failure
 			}
 		}
@@ -161,6 +162,15 @@ func isField(line []byte) bool {
 		return true
 	}
 	return false
+}
+
+// garbled refuses an event under a spoilt field name. SSE would skip it, and with it a piece of the answer.
+func garbled(line []byte) error {
+	name, _, found := bytes.Cut(line, []byte(`{"`))
+	if !found || len(bytes.TrimSpace(name)) == 0 || name[0] == '[' {
+		return nil
+	}
+	return llm.Errorf(llm.KindStream, "the stream has a garbled line: %s", excerpt(string(line)))
 }
 
 // keepStray collects lines that are not SSE, and returns the failure once they amount to one.
