@@ -119,7 +119,7 @@ test("a signal cancels the turn and its approval", async (t) => {
 test("leaving the loop cancels that turn alone", async (t) => {
   const { session } = await (await setUp(t, hang)).open();
   const [turn, queued] = [session.send("Count."), session.send("next")];
-  for await (const _ of turn.text()) break;
+  for await (const text of turn.text()) if (text === "one ") break;
   assert.equal((await turn.result).stopReason, "cancelled");
   assert.deepEqual(turn.view.blocks.map((block) => [block.text, block.state]), [["one ", "aborted"]]);
   assert.equal((await queued.result).text, "next");

@@ -86,7 +86,8 @@ export class Chat {
       const client = await this.connection.get();
       const session = client.session(await this.ensureSession(client));
       if (this.transcript.status.busy && (await session.steer(content))) {
-        return this.transcript.note("note", "Your message joins this turn at its next call.");
+        this.transcript.note("note", "Your message joins this turn at its next call.");
+        return;
       }
       const turn = session.send(content);
       stored = () => !!(turn.view.model ?? turn.view.end);
@@ -116,7 +117,10 @@ export class Chat {
   async undo(): Promise<void> {
     const { sessionId } = this;
     const said = [...this.transcript.items.values()].some((item) => item.kind === "user");
-    if (!sessionId || !said) return this.transcript.note("note", "There is no turn to undo.");
+    if (!sessionId || !said) {
+      this.transcript.note("note", "There is no turn to undo.");
+      return;
+    }
     await this.stop();
     const client = await this.connection.get();
     const { conflicts } = await client.request("session/rewind", { sessionId, files: true });
@@ -128,7 +132,10 @@ export class Chat {
   /** Shows a stored session, or with no id a new one. */
   async open(id?: string): Promise<void> {
     const old = this.sessionId;
-    if (id && id === old) return this.screen.focus();
+    if (id && id === old) {
+      this.screen.focus();
+      return;
+    }
     this.sessionId = id;
     await this.load();
     this.screen.focus();
@@ -140,7 +147,10 @@ export class Chat {
 
   async load(): Promise<void> {
     const { sessionId } = this;
-    if (!sessionId) return this.transcript.reset([], {});
+    if (!sessionId) {
+      this.transcript.reset([], {});
+      return;
+    }
     const { messages, running, nextCursor, ...page } = await (await this.connection.get()).session(sessionId).get();
     this.transcript.reset(messages, { ...page, busy: !!running });
     if (nextCursor) {

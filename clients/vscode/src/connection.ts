@@ -8,8 +8,8 @@ export function serverPath(): string {
 }
 
 interface Listeners extends ClientOptions {
-  notification(notification: Notification): void;
-  crash(exit: Exit): void;
+  notification: (notification: Notification) => void;
+  crash: (exit: Exit) => void;
 }
 
 /** The server. It starts at the first request, and again at the next one after its end. */
@@ -31,7 +31,8 @@ export class Connection {
 
   private async start(): Promise<Client> {
     const command = serverPath();
-    const client = await connect({ ...this.listeners, command, clientInfo: { name: "yoi-vscode" } }).catch((error) => {
+    const options = { ...this.listeners, command, clientInfo: { name: "yoi-vscode" } };
+    const client = await connect(options).catch((error: unknown) => {
       this.client = undefined;
       this.log.appendLine(String(error));
       throw new MissingServer(

@@ -63,7 +63,8 @@ export class Panel implements vscode.WebviewViewProvider, Screen {
         this.view = view;
         this.drawn = new WeakSet();
         this.draw();
-        return this.flush();
+        this.flush();
+        return;
       case "focused":
         this.focused = message.focused;
         return;
@@ -72,12 +73,14 @@ export class Panel implements vscode.WebviewViewProvider, Screen {
       case "command":
         return vscode.commands.executeCommand(`yoi.${message.command}`);
       case "answer":
-        return this.chat.review.answer(message.decision, message.id);
+        this.chat.review.answer(message.decision, message.id);
+        return;
       case "diff":
         return this.chat.review.show(message.id);
       case "detach":
         this.chat.attached.splice(message.index, 1);
-        return this.draw();
+        this.draw();
+        return;
     }
   }
 }
@@ -89,7 +92,7 @@ function page(source: string, style: vscode.Uri, script: vscode.Uri): string {
 <head>
   <meta charset="utf-8">
   <meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src ${source}; script-src ${source}">
-  <link rel="stylesheet" href="${style}">
+  <link rel="stylesheet" href="${style.toString()}">
 </head>
 <body>
   <main role="log" aria-label="Session" tabindex="0"></main>
@@ -99,7 +102,7 @@ function page(source: string, style: vscode.Uri, script: vscode.Uri): string {
     <div id="controls"></div>
     <div id="status"><span id="meters"></span></div>
   </footer>
-  <script src="${script}"></script>
+  <script src="${script.toString()}"></script>
 </body>
 </html>`;
 }

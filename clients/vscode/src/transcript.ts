@@ -146,7 +146,8 @@ export class Transcript {
 
   private stored(part: Part): void {
     if (part.type === "tool_use") this.announce(part.toolCallId, part.title);
-    else if (part.type === "tool_result") this.result({ ...part, status: part.status ?? (part.isError ? "error" : "ok") });
+    else if (part.type === "tool_result")
+      this.result({ ...part, status: part.status ?? (part.isError ? "error" : "ok") });
     else if (part.type === "text" || part.type === "thinking")
       this.put({ id: randomUUID(), kind: part.type, text: part.text });
   }

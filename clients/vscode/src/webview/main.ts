@@ -87,7 +87,10 @@ input.addEventListener("keydown", (event) => {
 });
 
 window.addEventListener("message", ({ data }: MessageEvent<ToWebview>) => {
-  if (data.type === "draw") return draw(data);
+  if (data.type === "draw") {
+    draw(data);
+    return;
+  }
   input.value = [data.text, input.value].filter(Boolean).join("\n");
   input.focus();
 });
