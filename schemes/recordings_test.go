@@ -10,6 +10,8 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"testing/iotest"
@@ -143,6 +145,15 @@ func TestRecordedErrorsHaveTheirKind(t *testing.T) {
 	}
 }
 
+var jsonString = regexp.MustCompile(`"(\\.|[^"\\\n])*"`)
+
+func (r reply) text() (all string) {
+	for _, b := range r.blocks {
+		all += b.Text
+	}
+	return all
+}
+
 // TestFaults cuts, fails and garbles each recording at some bytes, or with YOI_TEST_LONG=1 at all of them.
 func TestFaults(t *testing.T) {
 	broken := errors.New("connection reset")
@@ -150,7 +161,8 @@ func TestFaults(t *testing.T) {
 		t.Run(rec.Scheme+"/"+rec.name, func(t *testing.T) {
 			t.Parallel()
 			random := rand.New(rand.NewPCG(1, uint64(len(rec.body))))
-			whole := rec.decode(t, bytes.NewReader(rec.body)).String()
+			sound := rec.decode(t, bytes.NewReader(rec.body))
+			whole, quoted := sound.String(), jsonString.FindAllIndex(rec.body, -1)
 			places := random.Perm(len(rec.body))
 			if os.Getenv("YOI_TEST_LONG") != "1" {
 				places = append(places[:12], len(rec.body)-1, len(rec.body)-3, len(rec.body)-20)
@@ -165,7 +177,12 @@ func TestFaults(t *testing.T) {
 				}
 				garbled := bytes.Clone(rec.body)
 				garbled[at] = byte(random.IntN(256))
-				rec.decode(t, bytes.NewReader(garbled))
+				// A letter in a string, a digit, a colon or a line break may leave a valid stream with another meaning.
+				inString := slices.ContainsFunc(quoted, func(span []int) bool { return span[0] < at && at < span[1]-1 })
+				mayPass := inString || strings.IndexByte("0123456789:\r\n", garbled[at]) >= 0
+				if got := rec.decode(t, bytes.NewReader(garbled)); got.err == nil && !mayPass && got.text() != sound.text() {
+					t.Errorf("with %q in place of the last byte of %q, it finished with other text", garbled[at], rec.body[max(at-40, 0):at+1])
+				}
 			}
 		})
 	}

@@ -124,6 +124,20 @@ func TestASmallerFallbackCompactsForItself(t *testing.T) {
 	equal(t, []int{len(w.last().Messages), strings.Count(w.last().Body, "some words")}, []int{15, 3000})
 }
 
+func TestAFallbacksSummaryDoesNotTakeTheDateAway(t *testing.T) {
+	w := newWorld(t)
+	w.signIn(time.Hour)
+	w.fake.Configure(func(o *fake.Options) { o.Models = []fake.Model{{ID: "small", Window: 4096}} })
+	w.respond(func(fake.Request) fake.Reply { return say("Noted.") })
+	s := w.open(obj{"model": codex, "cwd": ".", "fallback": []string{"ollama/small"}})
+	s.send(strings.Repeat("some words ", 3000))
+	w.script(spentUntil(time.Now().Add(time.Hour)))
+	s.send("The question")
+	has(t, s.seen("session/compacted"), "#.context.windowTokens", "[4096]")
+	s.send("What day is it?")
+	contains(t, w.last().Body, "Today is")
+}
+
 func TestABareIDDoesNotMoveFromTheSubscriptionToAKey(t *testing.T) {
 	w := newWorld(t)
 	w.builtin("openai")

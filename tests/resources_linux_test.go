@@ -130,3 +130,20 @@ func TestOversizeRepliesAndImagesAreRefusedUnderAMemoryCap(t *testing.T) {
 	contains(t, s.failSend("stream", "One reply").Raw, "32 MiB")
 	s.send("Hello")
 }
+
+func TestAFullQueueIsRefusedUnderAMemoryCap(t *testing.T) {
+	w := newWorld(t)
+	w.script(hang("Wait "))
+	s := w.capped()
+	s.monitor.schema = nil
+	s.call("session/create", about())
+	s.begin("Hello")
+	s.await("block/delta")
+	content, last := strings.Repeat("x", 1<<20), 0
+	for range 1024 {
+		last = s.begin(content)
+	}
+	contains(t, s.reply(last).Raw, "are waiting already")
+	s.call("session/cancel", about())
+	has(t, s.send("Again"), "stopReason", `"stop"`)
+}

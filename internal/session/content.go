@@ -9,13 +9,10 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-	"unicode/utf8"
-
-	textunicode "golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"yoi/internal/protocol"
 	"yoi/internal/strictjson"
+	"yoi/internal/tools/text"
 	"yoi/llm"
 )
 
@@ -92,8 +89,8 @@ func fileBlock(ctx context.Context, part protocol.Part, read readFunc) (llm.Bloc
 	if err != nil {
 		return llm.Block{}, strictjson.Under(err, "path")
 	}
-	text, _, _ := transform.String(textunicode.BOMOverride(transform.Nop), string(data))
-	if !utf8.ValidString(text) || strings.ContainsRune(text, 0) {
+	content, isText := text.Decode(data)
+	if !isText {
 		b, err := llm.Image(data)
 		if err != nil {
 			err = strictjson.Under(fmt.Errorf("%s is not UTF-8 text, and %w", file.Path, err), "path")
@@ -101,14 +98,14 @@ func fileBlock(ctx context.Context, part protocol.Part, read readFunc) (llm.Bloc
 		return b, err
 	}
 	if file.StartLine > 0 {
-		lines := slices.Collect(strings.Lines(text))
+		lines := slices.Collect(strings.Lines(content))
 		if file.StartLine > len(lines) {
 			return llm.Block{}, strictjson.Mistakef("startLine", "is past the end of %s, which has %d lines", file.Path, len(lines))
 		}
 		file.EndLine = min(cmp.Or(file.EndLine, len(lines)), len(lines))
-		text = strings.Join(lines[file.StartLine-1:file.EndLine], "")
+		content = strings.Join(lines[file.StartLine-1:file.EndLine], "")
 	}
-	return llm.Block{Type: llm.BlockText, Text: text, File: file}, nil
+	return llm.Block{Type: llm.BlockText, Text: content, File: file}, nil
 }
 
 func noFiles(context.Context, string) ([]byte, error) {

@@ -8,16 +8,14 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"unicode/utf8"
 
 	sdk "github.com/coder/acp-go-sdk"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"yoi/internal/jsonrpc"
 	"yoi/internal/protocol"
 	"yoi/internal/session"
 	"yoi/internal/tools/files"
+	"yoi/internal/tools/text"
 	"yoi/llm"
 )
 
@@ -117,12 +115,8 @@ func attachable(path string) bool {
 		return false
 	}
 	data, err := files.At(files.RealOrSame(path)).Head(maxBufferBytes + 1)
-	return err == nil && len(data) <= maxBufferBytes && (isText(data) || isImage(data))
-}
-
-func isText(data []byte) bool {
-	text, _, _ := transform.String(unicode.BOMOverride(transform.Nop), string(data))
-	return utf8.ValidString(text) && !strings.ContainsRune(text, 0)
+	_, isText := text.Decode(data)
+	return err == nil && len(data) <= maxBufferBytes && (isText || isImage(data))
 }
 
 func isImage(data []byte) bool {

@@ -6,6 +6,9 @@ import (
 	"fmt"
 	"strings"
 	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // BOM is the mark that some editors put before UTF-8.
@@ -13,6 +16,12 @@ const BOM = "\uFEFF"
 
 // Valid replaces what is not UTF-8.
 func Valid(s string) string { return strings.ToValidUTF8(s, string(utf8.RuneError)) }
+
+// Decode returns a file's text, which is UTF-8 unless a BOM says otherwise, and whether it is text at all.
+func Decode(data []byte) (string, bool) {
+	s, _, _ := transform.String(unicode.BOMOverride(transform.Nop), string(data))
+	return s, utf8.ValidString(s) && !strings.ContainsRune(s, 0)
+}
 
 // Head returns at most the first n bytes of s, without splitting a character.
 func Head(s string, n int) string {

@@ -3,7 +3,6 @@ package wire
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"errors"
 	"io"
 	"iter"
@@ -97,6 +96,7 @@ type eventReader struct {
 	lines *bufio.Reader
 	event bytes.Buffer
 	stray []byte
+	begun bool // a data line has come
 	err   error
 }
 
@@ -121,10 +121,8 @@ func (r *eventReader) gather() error {
 		if err != nil && !errors.Is(err, io.EOF) {
 			return err
 		}
-		if line = bytes.TrimPrefix(line, []byte("\uFEFF")); len(line) > 0 && !isField(line) {
-			if failure := cmp.Or(r.keepStray(line), garbled(line)); failure != nil {
-				return failure
-			}
+		if failure := r.check(bytes.TrimPrefix(line, []byte("\uFEFF"))); failure != nil {
+			return failure
 		}
 		if len(line) == 0 || err != nil {
 			return err
@@ -155,22 +153,26 @@ func trimEnding(line []byte) []byte {
 	return bytes.TrimSuffix(bytes.TrimSuffix(line, []byte("\n")), []byte("\r"))
 }
 
-func isField(line []byte) bool {
+// check returns the failure that a line amounts to, if any.
+func (r *eventReader) check(line []byte) error {
 	name, _, _ := bytes.Cut(line, []byte(":"))
 	switch string(name) {
-	case "data", "event", "id", "retry", "":
-		return true
-	}
-	return false
-}
-
-// garbled refuses an event under a spoilt field name. SSE would skip it, and with it a piece of the answer.
-func garbled(line []byte) error {
-	name, _, found := bytes.Cut(line, []byte(`{"`))
-	if !found || len(bytes.TrimSpace(name)) == 0 || name[0] == '[' {
+	case "":
 		return nil
+	case "data":
+		r.begun = true
+		return nil
+	case "event", "id", "retry":
+	default:
+		if failure := r.keepStray(line); failure != nil {
+			return failure
+		}
 	}
-	return llm.Errorf(llm.KindStream, "the stream has a garbled line: %s", excerpt(string(line)))
+	// SSE skips JSON that has lost its field name, and with it a piece of the answer. A body of plain JSON is no stream at all.
+	if before, _, found := bytes.Cut(line, []byte(`{"`)); found && (r.begun || len(bytes.Trim(before, " \t[")) > 0) {
+		return llm.Errorf(llm.KindStream, "the stream has a garbled line: %s", excerpt(string(line)))
+	}
+	return nil
 }
 
 // keepStray collects lines that are not SSE, and returns the failure once they amount to one.
