@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import subprocess
 import tempfile
 import unittest
@@ -8,6 +9,9 @@ from pathlib import Path
 
 ROOT = Path(__file__).parents[3]
 HANG = {"text": "one two three", "fault": "hang", "after": 1}
+
+# A shell's background job ignores SIGINT, and so would the programs that the tests start.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def calls(name, **arguments):
