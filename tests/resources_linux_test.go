@@ -67,16 +67,16 @@ func TestNothingLeaksOverManyTurns(t *testing.T) {
 	equal(t, files > 3 && files < 25 && goroutines > 3 && goroutines < 50, true)
 }
 
-// capped starts a server that may have 800 MB of data.
-func (w *world) capped() *server {
+// capped starts a server that may have so many megabytes of data.
+func (w *world) capped(megabytes int) *server {
 	if raceEnabled() {
 		w.t.Skip("the race detector needs more address space than the cap allows; scripts/test runs this without it")
 	}
-	return w.limited("-d 800000")
+	return w.limited(fmt.Sprint("-d ", megabytes*1000))
 }
 
 func TestAnEndlessLineIsRefusedUnderAMemoryCap(t *testing.T) {
-	s := newWorld(t).capped()
+	s := newWorld(t).capped(400)
 	piece := strings.Repeat("x", 1<<20)
 	for range 1024 {
 		s.stdin.Write([]byte(piece))
@@ -120,7 +120,7 @@ func TestNoCommandOutlivesItsTurnOrItsServer(t *testing.T) {
 
 func TestOversizeRepliesAndImagesAreRefusedUnderAMemoryCap(t *testing.T) {
 	w := newWorld(t)
-	s := w.capped()
+	s := w.capped(800)
 	s.monitor.schema = nil // the deltas are many, and all alike
 	s.call("session/create", about())
 	contains(t, s.failSend("", []obj{imagePart(pngData(8001))}).Raw, "8000 pixels")
@@ -134,7 +134,7 @@ func TestOversizeRepliesAndImagesAreRefusedUnderAMemoryCap(t *testing.T) {
 func TestAFullQueueIsRefusedUnderAMemoryCap(t *testing.T) {
 	w := newWorld(t)
 	w.script(hang("Wait "))
-	s := w.capped()
+	s := w.capped(800)
 	s.monitor.schema = nil
 	s.call("session/create", about())
 	s.begin("Hello")
