@@ -29,8 +29,10 @@ def spread(values):
 `;
 
 before(async () => {
+  // Quick Open may answer from its previous list of files, so all that the tests open are made first.
   world.write("stats.py", source);
   world.write("notes.txt", "old\n");
+  world.write("draft.txt", "");
   fs.mkdirSync(join(world.cwd, ".vscode"));
   writeLauncher(join(world.cwd, ".vscode/planted"));
   world.write(".vscode/settings.json", JSON.stringify({ "yoi.serverPath": join(world.cwd, ".vscode/planted") }));
@@ -202,7 +204,6 @@ test("a tall command shows from its top, and a double press allows only one", as
 });
 
 test("an editor keeps its keys and its place during a question", async () => {
-  world.write("draft.txt", "");
   await world.script(use("shell", { command: "touch ran" }), edit("stats.py", "extremes", "ends"), { text: "Over." });
   await code.say("Work on");
   await code.question("touch ran");
