@@ -115,8 +115,11 @@ func attachable(path string) bool {
 		return false
 	}
 	data, err := files.At(files.RealOrSame(path)).Head(maxBufferBytes + 1)
+	if err != nil || len(data) > maxBufferBytes {
+		return false
+	}
 	_, isText := text.Decode(data)
-	return err == nil && len(data) <= maxBufferBytes && (isText || isImage(data))
+	return isText || isImage(data)
 }
 
 func isImage(data []byte) bool {
