@@ -10,7 +10,7 @@ import (
 	"slices"
 	"testing"
 
-	_ "yoi/rpc" // so that a change to the server voids cached results
+	_ "yoi/rpc" // a change to it or below voids cached results; one to the CLI or ACP needs -count=1
 )
 
 // binary is the server. It has the race detector if the tests do.
