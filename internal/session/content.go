@@ -12,7 +12,7 @@ import (
 
 	"yoi/internal/protocol"
 	"yoi/internal/strictjson"
-	"yoi/internal/tools/text"
+	"yoi/internal/text"
 	"yoi/llm"
 )
 

@@ -7,9 +7,9 @@ import (
 	"runtime"
 	"unicode/utf8"
 
-	"yoi/internal/tools/files"
+	"yoi/internal/files"
+	"yoi/internal/text"
 	"yoi/internal/tools/search"
-	"yoi/internal/tools/text"
 	"yoi/llm"
 	"yoi/worker"
 )

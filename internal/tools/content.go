@@ -10,8 +10,8 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	"yoi/internal/tools/files"
-	"yoi/internal/tools/text"
+	"yoi/internal/files"
+	"yoi/internal/text"
 )
 
 // maxFileBytes is the largest file that is held whole: to change, or to attach.

@@ -11,9 +11,9 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"yoi/internal/text"
 	"yoi/internal/tools/output"
 	"yoi/internal/tools/search"
-	"yoi/internal/tools/text"
 	"yoi/worker"
 )
 

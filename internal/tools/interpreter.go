@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"yoi/internal/tools/files"
+	"yoi/internal/files"
 	"yoi/internal/tools/permit"
 )
 

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"yoi/internal/tools/files"
+	"yoi/internal/files"
 	"yoi/internal/tools/permit"
 	"yoi/internal/tools/sandbox"
 	"yoi/llm"

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"yoi/internal/tools/files"
+	"yoi/internal/files"
 	"yoi/internal/tools/permit"
 )
 

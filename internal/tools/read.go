@@ -12,9 +12,9 @@ import (
 	"slices"
 	"strings"
 
+	"yoi/internal/text"
 	"yoi/internal/tools/output"
 	"yoi/internal/tools/search"
-	"yoi/internal/tools/text"
 	"yoi/llm"
 	"yoi/worker"
 )

@@ -6,8 +6,8 @@ import (
 	"io/fs"
 	"slices"
 
-	"yoi/internal/tools/files"
-	"yoi/internal/tools/text"
+	"yoi/internal/files"
+	"yoi/internal/text"
 )
 
 var errChangedSince = errors.New("someone else has changed the file")

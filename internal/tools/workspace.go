@@ -9,9 +9,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"yoi/internal/strictjson"
+	"yoi/internal/text"
 	"yoi/internal/tools/output"
-	"yoi/internal/tools/prompt"
-	"yoi/internal/tools/text"
 	"yoi/llm"
 	"yoi/worker"
 )
@@ -41,16 +40,6 @@ func Open(cwd string, config Config, host Host) *Workspace {
 
 // Close removes the long outputs that were saved.
 func (w *Workspace) Close() { w.outputs.Close() }
-
-// Prompt returns our system prompt, which is the same at every call.
-func (w *Workspace) Prompt() string { return prompt.System(w.cwd, w.shell().describe()) }
-
-// Instructions returns the AGENTS.md files and the list of skills, as they are now.
-func (w *Workspace) Instructions() string { return w.sources().Instructions() }
-
-func (w *Workspace) sources() prompt.Sources {
-	return prompt.Sources{Cwd: w.places().cwd, ConfigDir: w.config.ConfigDir, Withheld: w.places().withheld}
-}
 
 // Names lists the built-in tools, in order.
 func Names() []string { return []string{"read", "write", "edit", "glob", "grep", "shell"} }

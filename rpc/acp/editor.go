@@ -11,9 +11,9 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"yoi/internal/files"
 	"yoi/internal/jsonrpc"
 	"yoi/internal/protocol"
-	"yoi/internal/tools/files"
 )
 
 // maxBufferBytes is the largest file that an editor is asked for, or that a link attaches.

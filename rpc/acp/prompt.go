@@ -11,11 +11,11 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"yoi/internal/files"
 	"yoi/internal/jsonrpc"
 	"yoi/internal/protocol"
 	"yoi/internal/session"
-	"yoi/internal/tools/files"
-	"yoi/internal/tools/text"
+	"yoi/internal/text"
 	"yoi/llm"
 )
 

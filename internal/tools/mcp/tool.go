@@ -12,8 +12,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"yoi/internal/text"
 	"yoi/internal/tools"
-	"yoi/internal/tools/text"
 	"yoi/llm"
 	"yoi/worker"
 )

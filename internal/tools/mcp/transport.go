@@ -12,8 +12,8 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"yoi/internal/text"
 	"yoi/internal/tools/proc"
-	"yoi/internal/tools/text"
 )
 
 const (

@@ -11,7 +11,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"yoi/internal/tools/text"
+	"yoi/internal/text"
 )
 
 const (

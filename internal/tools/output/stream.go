@@ -4,7 +4,7 @@ import (
 	"sync"
 	"unicode/utf8"
 
-	"yoi/internal/tools/text"
+	"yoi/internal/text"
 )
 
 const maxStreamBytes = 1 << 20

@@ -7,7 +7,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"yoi/internal/tools/files"
+	"yoi/internal/files"
 )
 
 // Paths is the path rules, made absolute for one workspace.

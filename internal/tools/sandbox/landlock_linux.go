@@ -9,7 +9,7 @@ import (
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
 	"golang.org/x/sys/unix"
 
-	"yoi/internal/tools/files"
+	"yoi/internal/files"
 )
 
 // The versions of Landlock that brought each restriction.

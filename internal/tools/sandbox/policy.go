@@ -4,7 +4,7 @@ package sandbox
 import (
 	"slices"
 
-	"yoi/internal/tools/files"
+	"yoi/internal/files"
 )
 
 // A Policy is what a command may do with files. Its paths are absolute and have no links.

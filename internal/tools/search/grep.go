@@ -13,7 +13,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"yoi/internal/tools/files"
+	"yoi/internal/files"
 )
 
 // Grep returns the first limit matching lines, in the order of the walk. A glob, if given, chooses the files:

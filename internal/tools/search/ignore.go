@@ -7,8 +7,8 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
-	"yoi/internal/tools/files"
-	"yoi/internal/tools/text"
+	"yoi/internal/files"
+	"yoi/internal/text"
 )
 
 const maxIgnoreBytes = 1 << 20

@@ -6,7 +6,7 @@ import (
 	"errors"
 	"io"
 
-	"yoi/internal/tools/text"
+	"yoi/internal/text"
 )
 
 const (

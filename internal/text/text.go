@@ -1,4 +1,4 @@
-// Package text changes a file's content as a model asks, and leaves its style alone.
+// Package text decodes, shortens and edits text without changing its byte order mark or line ends.
 package text
 
 import (
