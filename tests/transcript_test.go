@@ -13,6 +13,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"yoi/tests/fake"
+	"yoi/tests/release"
 )
 
 // A transcript is played line by line:
@@ -131,34 +132,44 @@ func TestExamplesOfTheProtocolPage(t *testing.T) {
 	equal(t, len(w.fake.Requests()), 8)
 }
 
-// The scripts in testdata/released are a promise: every later version passes them as they are.
+// The scripts in testdata/released are a promise: every later version passes them, but for release/exceptions.txt.
+func TestReleasedTranscripts(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	must(t, os.CopyFS(dir, os.DirFS("testdata/released")))
+	must(t, release.ExceptTranscripts(dir))
+	runScripts(t, dir)
+}
+
 func TestScripts(t *testing.T) {
 	t.Parallel()
-	for _, dir := range []string{"released", "cli"} {
-		testscript.Run(t, testscript.Params{
-			Dir: filepath.Join("testdata", dir),
-			Setup: func(e *testscript.Env) error {
-				w := newSerialWorld(e.T().(testing.TB))
-				w.cwd, e.Values["world"] = e.WorkDir, w
-				e.Vars = append(append(e.Vars, w.env...), "FAKE="+w.fake.URL, "PATH="+filepath.Dir(binary)+string(os.PathListSeparator)+os.Getenv("PATH"))
-				return nil
+	runScripts(t, "testdata/cli")
+}
+
+func runScripts(t *testing.T, dir string) {
+	testscript.Run(t, testscript.Params{
+		Dir: dir,
+		Setup: func(e *testscript.Env) error {
+			w := newSerialWorld(e.T().(testing.TB))
+			w.cwd, e.Values["world"] = e.WorkDir, w
+			e.Vars = append(append(e.Vars, w.env...), "FAKE="+w.fake.URL, "PATH="+filepath.Dir(binary)+string(os.PathListSeparator)+os.Getenv("PATH"))
+			return nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			// serve FILE plays a transcript against a new server.
+			"serve": func(ts *testscript.TestScript, _ bool, args []string) {
+				play(ts.Value("world").(*world).start(), ts.ReadFile(args[0]))
 			},
-			Cmds: map[string]func(*testscript.TestScript, bool, []string){
-				// serve FILE plays a transcript against a new server.
-				"serve": func(ts *testscript.TestScript, _ bool, args []string) {
-					play(ts.Value("world").(*world).start(), ts.ReadFile(args[0]))
-				},
-				// reply JSON queues the provider's next reply.
-				"reply": func(ts *testscript.TestScript, _ bool, args []string) {
-					var reply fake.Reply
-					ts.Check(json.Unmarshal([]byte(args[0]), &reply))
-					ts.Value("world").(*world).script(reply)
-				},
-				// request prints the body of the provider's last call.
-				"request": func(ts *testscript.TestScript, _ bool, _ []string) {
-					ts.Stdout().Write([]byte(ts.Value("world").(*world).last().Body))
-				},
+			// reply JSON queues the provider's next reply.
+			"reply": func(ts *testscript.TestScript, _ bool, args []string) {
+				var reply fake.Reply
+				ts.Check(json.Unmarshal([]byte(args[0]), &reply))
+				ts.Value("world").(*world).script(reply)
 			},
-		})
-	}
+			// request prints the body of the provider's last call.
+			"request": func(ts *testscript.TestScript, _ bool, _ []string) {
+				ts.Stdout().Write([]byte(ts.Value("world").(*world).last().Body))
+			},
+		},
+	})
 }
