@@ -99,6 +99,9 @@ func TestThisVersionsStore(t *testing.T) {
 func TestReleasedStores(t *testing.T) {
 	t.Parallel()
 	dirs, _ := filepath.Glob("testdata/stores/*")
+	if len(dirs) == 0 {
+		t.Fatal("testdata/stores holds no store")
+	}
 	for _, dir := range dirs {
 		t.Run(filepath.Base(dir), func(t *testing.T) { checkStore(newWorld(t), dir) })
 	}
