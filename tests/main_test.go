@@ -10,7 +10,9 @@ import (
 	"slices"
 	"testing"
 
-	_ "yoi/rpc" // a change to it or below voids cached results; one to the CLI or ACP needs -count=1
+	// A change to these or to what they import voids cached results. One under cmd needs -count=1.
+	_ "yoi/rpc"
+	_ "yoi/rpc/acp"
 )
 
 // binary is the server. It has the race detector if the tests do.

@@ -43,8 +43,13 @@ func (w *world) start(args ...string) *server { return w.spawn(w.command(args...
 
 func (w *world) spawn(cmd *exec.Cmd) *server {
 	w.t.Helper()
+	return w.spawnUnder(newMonitor(w.t), cmd)
+}
+
+func (w *world) spawnUnder(m *monitor, cmd *exec.Cmd) *server {
+	w.t.Helper()
 	s := &server{
-		world: w, cmd: cmd, monitor: newMonitor(w.t), ended: make(chan struct{}), changed: make(chan struct{}),
+		world: w, cmd: cmd, monitor: m, ended: make(chan struct{}), changed: make(chan struct{}),
 		replies: map[string]gjson.Result{}, awaited: map[string]int{}, handlers: map[string]func(gjson.Result) any{},
 	}
 	var out *os.File
@@ -102,8 +107,15 @@ func (s *server) answerTools(content string) {
 	s.on("tool/call", func(gjson.Result) any { return obj{"content": content} })
 }
 
+// An errorCode in place of a result answers a request with that error.
+type errorCode int
+
 func (s *server) answer(request gjson.Result, result any) {
-	s.writeJSON(obj{"jsonrpc": "2.0", "id": request.Get("id").Value(), "result": result})
+	member := "result"
+	if code, failed := result.(errorCode); failed {
+		member, result = "error", obj{"code": code, "message": "The client says no"}
+	}
+	s.writeJSON(obj{"jsonrpc": "2.0", "id": request.Get("id").Value(), member: result})
 }
 
 func (s *server) writeJSON(message any) {
