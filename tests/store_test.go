@@ -11,6 +11,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -197,13 +198,26 @@ func TestTheLogGrowsOnlyByWhatIsNew(t *testing.T) {
 
 func TestAnIdleSessionComesBack(t *testing.T) {
 	w := newWorld(t)
-	w.configure("[timeouts]\nidle_seconds = 0.0001\n")
 	s := w.open()
-	for i := range 20 {
-		s.send(fmt.Sprint("Turn ", i))
-		has(t, s.get(), "messages.#", fmt.Sprint(2*i+2))
+	s.send("In memory")
+	// Only a history that is read again can show a change made behind the server's back.
+	w.sql(`UPDATE records SET body = CAST(replace(CAST(body AS TEXT), 'In memory', 'From the store') AS BLOB)`)
+	first := func() string { return s.get().Get("messages.0.content.0.text").Str }
+	equal(t, first(), "In memory")
+
+	w.configure("[timeouts]\nidle_seconds = 0.0001\n")
+	s.send("Rest after this")
+	for deadline := time.Now().Add(patience); first() != "From the store"; {
+		if time.Now().After(deadline) {
+			t.Fatal("the history never left memory")
+		}
 	}
-	equal(t, len(w.last().Messages), 39)
+	for i := range 20 { // turns and reads now race with evictions
+		s.send(fmt.Sprint("Turn ", i))
+		has(t, s.get(), "messages.#", fmt.Sprint(2*i+6))
+	}
+	equal(t, len(w.last().Messages), 43)
+	equal(t, w.last().Messages[0].Text(), "From the store")
 }
 
 func TestAnEphemeralSessionLeavesOnlyItsCost(t *testing.T) {
