@@ -154,6 +154,25 @@ func (r reply) text() (all string) {
 	return all
 }
 
+// mayFailWith reports whether the recording, spoilt at a byte, may end in err. Its own error, if it has one, is own.
+func (rec recording) mayFailWith(err, own *llm.Error, at int) bool {
+	switch {
+	case err == nil || own != nil && err.Kind == own.Kind:
+		return true
+	case rec.Status != http.StatusOK: // without the words that decided, the status does
+		return err.Kind == rec.kindOfStatus()
+	}
+	// A spoilt error event may describe another failure.
+	event := bytes.Index(rec.body, []byte(`"error":{`))
+	return err.Kind == llm.KindStream || own != nil && event >= 0 && at > bytes.LastIndexByte(rec.body[:event], '\n')
+}
+
+func (rec recording) kindOfStatus() llm.ErrorKind {
+	return map[int]llm.ErrorKind{
+		400: llm.KindRejected, 401: llm.KindAuth, 403: llm.KindAuth, 404: llm.KindConfig, 429: llm.KindRateLimit, 500: llm.KindOverloaded,
+	}[rec.Status]
+}
+
 // TestFaults cuts, fails and garbles each recording at some bytes, or with YOI_TEST_LONG=1 at all of them.
 func TestFaults(t *testing.T) {
 	broken := errors.New("connection reset")
@@ -168,10 +187,11 @@ func TestFaults(t *testing.T) {
 				places = append(places[:12], len(rec.body)-1, len(rec.body)-3, len(rec.body)-20)
 			}
 			for _, at := range places {
-				if got := rec.decode(t, bytes.NewReader(rec.body[:at])); got.err == nil && got.String() != whole {
-					t.Fatalf("cut at %d, it finished with %v", at, got)
+				got := rec.decode(t, bytes.NewReader(rec.body[:at]))
+				if got.err == nil && got.String() != whole || !rec.mayFailWith(got.err, sound.err, at) {
+					t.Fatalf("cut at %d, it gave %v: %v", at, got, got.err)
 				}
-				got := rec.decode(t, io.MultiReader(bytes.NewReader(rec.body[:at]), iotest.ErrReader(broken)))
+				got = rec.decode(t, io.MultiReader(bytes.NewReader(rec.body[:at]), iotest.ErrReader(broken)))
 				if got.String() != whole && (got.err == nil || got.err.Kind != llm.KindStream || !errors.Is(got.err, broken)) {
 					t.Fatalf("failing at %d, it gave %v: %v", at, got, got.err)
 				}
@@ -180,8 +200,9 @@ func TestFaults(t *testing.T) {
 				// A letter in a string, a digit, a colon or a line break may leave a valid stream with another meaning.
 				inString := slices.ContainsFunc(quoted, func(span []int) bool { return span[0] < at && at < span[1]-1 })
 				mayPass := inString || strings.IndexByte("0123456789:\r\n", garbled[at]) >= 0
-				if got := rec.decode(t, bytes.NewReader(garbled)); got.err == nil && !mayPass && got.text() != sound.text() {
-					t.Errorf("with %q in place of the last byte of %q, it finished with other text", garbled[at], rec.body[max(at-40, 0):at+1])
+				got = rec.decode(t, bytes.NewReader(garbled))
+				if got.err == nil && !mayPass && got.text() != sound.text() || !rec.mayFailWith(got.err, sound.err, at) {
+					t.Errorf("with %q in place of the last byte of %q, it gave %v: %v", garbled[at], rec.body[max(at-40, 0):at+1], got, got.err)
 				}
 			}
 		})

@@ -1,12 +1,15 @@
 package tests
 
 import (
+	"bytes"
+	"encoding/json"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -122,14 +125,48 @@ func TestSpoiltRecordingsNeverPassForWhole(t *testing.T) {
 			if <-sent; fault == "stall" {
 				s.call("session/cancel", session)
 			}
-			result := s.reply(id).Get("result")
-			if stop := result.Get("stopReason").Str; stop != "" && stop != "cancelled" && fault != "garble" {
-				equal(t, result.Get("text").Str, gjson.GetBytes(description, "expect.text").Str)
+			name := filepath.Base(filepath.Dir(path))
+			reply, expect := s.reply(id), gjson.GetBytes(description, "expect")
+			if !rightEnding(reply, expect, name, fault, fault == "garble" && staysValid(body, at)) {
+				t.Errorf("%s, with the fault %q at byte %d, ended with %.1000s", name, fault, at, reply.Raw)
 			}
 			s.call("session/close", session)
 			s.call("models/list", obj{"provider": "r-gemini", "refresh": true})
 		}
 	}
+}
+
+// recordedKinds has the recordings that end in an error of their own, by the end of their names, with the kinds that it may have.
+var recordedKinds = map[string][]string{
+	"611125": {"stream", "rejected"}, // with its code spoilt, its type says that the request is invalid
+	"bceb2f": {"rejected"},
+	"8f8f8d": {"quota"},
+}
+
+// rightEnding judges the reply to a send whose stream was spoilt. A stream that is still valid may mean something else.
+func rightEnding(reply, expect gjson.Result, name, fault string, stillValid bool) bool {
+	kind := reply.Get("error.data.kind").Str
+	switch {
+	case reply.Get("error").Exists():
+		return reply.Get("error.code").Int() == -32000 && (kind == "stream" && fault != "stall" || slices.Contains(recordedKinds[name[len(name)-6:]], kind))
+	case reply.Get("result.stopReason").Str == "cancelled":
+		return fault == "stall"
+	}
+	return stillValid || expect.Get("stopReason").Str != "error" && reply.Get("result.text").Str == expect.Get("text").Str
+}
+
+func garble(body []byte, at int) []byte {
+	garbled := bytes.Clone(body)
+	garbled[at] ^= 0x21
+	return garbled
+}
+
+// staysValid reports whether a garbled byte is in a data line that is still JSON, where no reader could notice it.
+func staysValid(body []byte, at int) bool {
+	garbled := garble(body, at)
+	line, _, _ := bytes.Cut(garbled[bytes.LastIndexByte(garbled[:at], '\n')+1:], []byte("\n"))
+	data, isData := bytes.CutPrefix(line, []byte("data:"))
+	return isData && json.Valid(data)
 }
 
 func spoil(body []byte, at int, fault string, sent chan struct{}) http.HandlerFunc {
@@ -142,7 +179,7 @@ func spoil(body []byte, at int, fault string, sent chan struct{}) http.HandlerFu
 		case "drop":
 			panic(http.ErrAbortHandler)
 		case "garble":
-			out.Write(append([]byte{body[at] ^ 0x21}, body[at+1:]...))
+			out.Write(garble(body, at)[at:])
 		case "stall":
 			<-r.Context().Done()
 		}
