@@ -10,7 +10,7 @@ import (
 // layers run from the top down. A package imports only its own layer and those below it.
 var layers = []string{
 	"cmd", "rpc", "internal/session", "internal/budget", "internal/compact", "internal/store", "internal/config", "internal/history",
-	"internal/protocol", "internal/tools", "internal/instructions", "worker", "providers", "catalog", "auth", "schemes", "llm",
+	"internal/tools", "internal/instructions", "internal/protocol", "worker", "providers", "catalog", "auth", "schemes", "llm",
 	"internal/jsonrpc", "internal/tomlfile", "internal/strictjson", "internal/files", "internal/text", "internal/markdown", "internal/version",
 }
 

@@ -26,7 +26,7 @@ type ToolCall struct {
 	Output func(delta string)
 }
 
-// ToolStatus says how a ToolCall ended.
+// ToolStatus says how a tool call ended.
 type ToolStatus string
 
 // The tool statuses.

@@ -41,10 +41,10 @@ type Call interface {
 	End(*Reply) error
 }
 
-// Stop says why a turn ended without failing.
+// Stop says why a turn ended.
 type Stop string
 
-// The stops.
+// The stops. Run never returns the last two: a host records them for a turn that failed, or whose process died.
 const (
 	StopDone          Stop = "stop"
 	StopLength        Stop = "length"
@@ -52,6 +52,8 @@ const (
 	StopCancelled     Stop = "cancelled"
 	StopMaxSteps      Stop = "max_steps"
 	StopBudget        Stop = "budget"
+	StopError         Stop = "error"
+	StopInterrupted   Stop = "interrupted"
 )
 
 // A Result is what came of a turn.

@@ -10,7 +10,6 @@ import (
 	"yoi/internal/strictjson"
 	"yoi/internal/tomlfile"
 	"yoi/internal/tools"
-	"yoi/internal/tools/mcp"
 	"yoi/worker"
 )
 
@@ -40,7 +39,7 @@ type Config struct {
 	Sandbox     struct {
 		Writable []string `json:"writable"`
 	} `json:"sandbox"`
-	MCPServers []mcp.Server `json:"mcp_server"`
+	MCPServers []protocol.MCPServer `json:"mcp_server"`
 }
 
 // Seconds is a length of time.

@@ -6,6 +6,7 @@ import (
 
 	"yoi/internal/protocol"
 	"yoi/llm"
+	"yoi/worker"
 )
 
 // A Record is one entry of the log; several of its members may be set. Its JSON form is what the store
@@ -45,9 +46,9 @@ const (
 
 // End says how a turn ended.
 type End struct {
-	StopReason protocol.StopReason `json:"stopReason"`
-	Error      *protocol.Error     `json:"error,omitzero"`
-	CostUSD    *float64            `json:"costUsd"`
+	StopReason worker.Stop     `json:"stopReason"`
+	Error      *protocol.Error `json:"error,omitzero"`
+	CostUSD    *float64        `json:"costUsd"`
 }
 
 // Told holds the facts that change during a session, and so cannot be in the system prompt.

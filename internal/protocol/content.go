@@ -8,6 +8,7 @@ import (
 
 	"yoi/internal/strictjson"
 	"yoi/llm"
+	"yoi/worker"
 )
 
 // Version is the protocol's version.
@@ -73,7 +74,7 @@ type Part struct {
 	// IsError marks a tool result that is a failure.
 	IsError *bool `json:"isError,omitzero"`
 	// Status is that of its tool/end. A tool result that was imported or interrupted has none.
-	Status ToolStatus `json:"status,omitzero"`
+	Status worker.ToolStatus `json:"status,omitzero"`
 	// Diff is the change to a file that a tool result reports. It is not kept for a file over 64 KiB.
 	Diff *llm.Diff `json:"diff,omitzero"`
 }
@@ -112,7 +113,7 @@ func ContentOf(blocks []llm.Block) Content {
 			part.Name, part.Input = b.Name, Object(b.Input)
 		case llm.BlockToolResult:
 			part.Content, part.IsError, part.Diff = ContentOf(b.Content), new(b.IsError), b.Diff
-			part.Status = ToolStatus(b.Status)
+			part.Status = worker.ToolStatus(b.Status)
 		}
 		content = append(content, part)
 	}

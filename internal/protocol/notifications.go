@@ -1,6 +1,9 @@
 package protocol
 
-import "yoi/llm"
+import (
+	"yoi/llm"
+	"yoi/worker"
+)
 
 // A Notification is news of a session.
 type Notification interface {
@@ -116,24 +119,13 @@ type ToolOutput struct {
 	Delta      string `json:"delta"`
 }
 
-// ToolStatus says how a tool call ended.
-type ToolStatus string
-
-// The tool statuses.
-const (
-	ToolOK        ToolStatus = "ok"
-	ToolError     ToolStatus = "error"
-	ToolDenied    ToolStatus = "denied"
-	ToolCancelled ToolStatus = "cancelled"
-)
-
 // ToolEnd says that a tool's result is stored. A call that never began has no tool/start before it.
 type ToolEnd struct {
 	Envelope
-	ToolCallID string     `json:"toolCallId"`
-	Status     ToolStatus `json:"status"`
-	Content    Content    `json:"content"`
-	Diff       *llm.Diff  `json:"diff,omitzero"`
+	ToolCallID string            `json:"toolCallId"`
+	Status     worker.ToolStatus `json:"status"`
+	Content    Content           `json:"content"`
+	Diff       *llm.Diff         `json:"diff,omitzero"`
 }
 
 // SessionUpdated has the settings that changed, as they are now in force.

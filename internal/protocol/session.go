@@ -6,6 +6,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"yoi/llm"
+	"yoi/worker"
 )
 
 // SessionParams name a session.
@@ -45,24 +46,9 @@ type SendParams struct {
 	ResponseFormat *ResponseFormat `json:"responseFormat,omitzero"`
 }
 
-// StopReason says why a turn ended.
-type StopReason string
-
-// The stop reasons. A send that succeeds never has the last two.
-const (
-	StopDone          StopReason = "stop"
-	StopLength        StopReason = "length"
-	StopContentFilter StopReason = "content_filter"
-	StopCancelled     StopReason = "cancelled"
-	StopMaxSteps      StopReason = "max_steps"
-	StopBudget        StopReason = "budget"
-	StopError         StopReason = "error"
-	StopInterrupted   StopReason = "interrupted"
-)
-
 // An Outcome is what came of a turn.
 type Outcome struct {
-	StopReason StopReason `json:"stopReason"`
+	StopReason worker.Stop `json:"stopReason"`
 	// Text is the text of the last call.
 	Text string `json:"text"`
 	// Output is the parsed and validated answer, when JSON was asked for and the stop reason is "stop".
@@ -185,9 +171,9 @@ type GetResult struct {
 
 // A Turn is all that followed one user message.
 type Turn struct {
-	TurnID     string     `json:"turnId"`
-	StopReason StopReason `json:"stopReason"`
-	Error      *Error     `json:"error,omitzero"`
+	TurnID     string      `json:"turnId"`
+	StopReason worker.Stop `json:"stopReason"`
+	Error      *Error      `json:"error,omitzero"`
 	// CostUSD is null if a call's price is unknown.
 	CostUSD *float64 `json:"costUsd"`
 }

@@ -58,19 +58,6 @@ type Tool struct {
 	InputSchema Schema `json:"inputSchema,omitzero"`
 }
 
-// An MCPServer is reached through a command or a URL.
-type MCPServer struct {
-	Name    string   `json:"name"`
-	Command string   `json:"command,omitzero"`
-	Args    []string `json:"args,omitzero"`
-	// Env is added to the command's environment. Its values are never stored or shown.
-	Env map[string]string `json:"env,omitzero"`
-	// URL is a streamable HTTP endpoint.
-	URL string `json:"url,omitzero"`
-	// Headers are sent with each HTTP request. Their values are never stored or shown.
-	Headers map[string]string `json:"headers,omitzero"`
-}
-
 // PermissionMode says what the server's tools may do unasked.
 type PermissionMode string
 

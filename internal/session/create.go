@@ -15,6 +15,7 @@ import (
 	"yoi/internal/store"
 	"yoi/internal/strictjson"
 	"yoi/llm"
+	"yoi/worker"
 )
 
 const maxIDBytes = 256
@@ -68,7 +69,7 @@ func importMessages(ctx context.Context, p *protocol.CreateParams) ([]history.Re
 	turn := ""
 	endTurn := func() {
 		if turn != "" {
-			records = append(records, history.Record{Turn: turn, End: &history.End{StopReason: protocol.StopDone, CostUSD: new(0.0)}})
+			records = append(records, history.Record{Turn: turn, End: &history.End{StopReason: worker.StopDone, CostUSD: new(0.0)}})
 		}
 	}
 	for i, message := range p.Messages {

@@ -11,8 +11,8 @@ import (
 )
 
 // Mode implements tools.Host.
-func (s *session) Mode() (mode tools.Mode) {
-	s.update(func() { mode = tools.Mode(cmp.Or(s.settings.PermissionMode, s.defaultMode)) })
+func (s *session) Mode() (mode protocol.PermissionMode) {
+	s.update(func() { mode = cmp.Or(s.settings.PermissionMode, s.defaultMode) })
 	return mode
 }
 

@@ -10,6 +10,7 @@ import (
 	"yoi/internal/protocol"
 	"yoi/internal/store"
 	"yoi/llm"
+	"yoi/worker"
 )
 
 // A session's locks are taken in this order: saving or changing, channel.sending, mu. Only mu is never held while
@@ -98,7 +99,7 @@ func (s *session) interruption(log *history.Log, partial []protocol.RunningBlock
 		records = append(records, said)
 	}
 	spent, err := s.disk.Sum(s.uuid, turn)
-	return append(records, history.Record{Turn: turn, End: &history.End{StopReason: protocol.StopInterrupted, CostUSD: spent.Cost()}}), err
+	return append(records, history.Record{Turn: turn, End: &history.End{StopReason: worker.StopInterrupted, CostUSD: spent.Cost()}}), err
 }
 
 // withLog calls f under mu, with the log in memory.

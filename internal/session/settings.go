@@ -13,7 +13,6 @@ import (
 	"yoi/internal/protocol"
 	"yoi/internal/strictjson"
 	"yoi/internal/tools"
-	"yoi/internal/tools/mcp"
 	"yoi/llm"
 )
 
@@ -149,7 +148,7 @@ func checkSettings(s protocol.Settings, cwd string) error {
 		errs = append(errs, strictjson.Under(checkTool(tool, taken), "tools", i))
 	}
 	for i, server := range s.MCPServers {
-		errs = append(errs, strictjson.Under(mcp.Server(server).Validate(), "mcpServers", i))
+		errs = append(errs, strictjson.Under(server.Validate(), "mcpServers", i))
 	}
 	return cmp.Or(errs...)
 }

@@ -47,7 +47,7 @@ func (b *toolbox) close() {
 // offer returns a turn's tools in a stable order. A client's tool takes the place of one with its name.
 func (t *turn) offer(ctx context.Context) []worker.Tool {
 	var offered []worker.Tool
-	var servers []mcp.Server
+	var servers []protocol.MCPServer
 	if t.cwd != "" {
 		offered, servers = t.box.workspace.Tools(t.chosen.BuiltinTools), slices.Clone(t.setup.MCPServers)
 	}
@@ -57,7 +57,7 @@ func (t *turn) offer(ctx context.Context) []worker.Tool {
 				"the MCP server "+server.Name+" is left out, because its env and headers are not stored; give them again with session/configure")
 			continue
 		}
-		servers = append(servers, mcp.Server(server))
+		servers = append(servers, server)
 	}
 	offered = append(offered, t.box.servers.Tools(ctx, servers)...)
 	for _, tool := range t.chosen.Tools {

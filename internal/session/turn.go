@@ -73,7 +73,7 @@ func (t *turn) setFormat(f *protocol.ResponseFormat) (err error) {
 func (m *Manager) Send(ctx context.Context, p protocol.SendParams) (protocol.SendResult, error) {
 	result := protocol.SendResult{TurnID: cmp.Or(p.TurnID, NewID())}
 	if ctx.Err() != nil {
-		result.StopReason, result.CostUSD = protocol.StopCancelled, new(0.0)
+		result.StopReason, result.CostUSD = worker.StopCancelled, new(0.0)
 		return result, nil
 	}
 	s, err := m.take(p.SessionID)
@@ -141,15 +141,15 @@ func (t *turn) commitPrefix(ctx context.Context) error {
 // end stores and tells how the turn ended. It tells it even if the store fails.
 func (t *turn) end(result worker.Result, err error) (protocol.Outcome, error) {
 	end := &protocol.TurnEnd{Outcome: protocol.Outcome{
-		StopReason: protocol.StopReason(result.Stop), Text: result.Text, Usage: t.sum.Usage, CostUSD: t.sum.Cost(), Calls: t.calls,
+		StopReason: result.Stop, Text: result.Text, Usage: t.sum.Usage, CostUSD: t.sum.Cost(), Calls: t.calls,
 	}}
 	if result.Output != "" {
 		end.Output = jsontext.Value(result.Output)
 	}
 	if result.Stop == worker.StopLength && t.capped {
-		end.StopReason = protocol.StopBudget
+		end.StopReason = worker.StopBudget
 	}
-	fail := func() { end.StopReason, end.Error, end.Output = protocol.StopError, protocol.ErrorOf(err), nil }
+	fail := func() { end.StopReason, end.Error, end.Output = worker.StopError, protocol.ErrorOf(err), nil }
 	if err != nil {
 		fail()
 	}
@@ -205,10 +205,10 @@ func (t *turn) ToolEnd(call worker.ToolCall, r worker.ToolResult) error {
 	if d := r.Diff; d != nil && max(len(*cmp.Or(d.OldText, new(""))), len(d.NewText)) <= largestKept {
 		block.Diff = d
 	}
-	end := &protocol.ToolEnd{ToolCallID: call.ID, Status: protocol.ToolStatus(r.Status), Content: protocol.ContentOf(r.Content), Diff: r.Diff}
+	end := &protocol.ToolEnd{ToolCallID: call.ID, Status: r.Status, Content: protocol.ContentOf(r.Content), Diff: r.Diff}
 	err := t.commit(end, history.Said(t.id, llm.RoleTool, block))
 	if err != nil {
-		t.emit(&protocol.ToolEnd{ToolCallID: call.ID, Status: protocol.ToolError, Content: protocol.Content{protocol.TextPart(err.Error())}})
+		t.emit(&protocol.ToolEnd{ToolCallID: call.ID, Status: worker.ToolError, Content: protocol.Content{protocol.TextPart(err.Error())}})
 	}
 	return err
 }

@@ -6,13 +6,14 @@ import (
 	"strings"
 	"testing"
 
+	"yoi/internal/protocol"
 	"yoi/internal/tools"
 	"yoi/worker"
 )
 
 func TestBufferThatDeclinesWrites(t *testing.T) {
 	for _, restart := range []bool{false, true} {
-		w := newWorld(t, tools.ModeWorkspace)
+		w := newWorld(t, protocol.ModeWorkspace)
 		w.put("a", "saved\r\n")
 		w.Buffers, w.Declines = map[string]string{w.path("a"): "1 2\n"}, true
 		w.ok("edit", editing("a", "1", "one"))
@@ -38,7 +39,7 @@ func TestBufferThatDeclinesWrites(t *testing.T) {
 }
 
 func TestReplacingTakesEveryLine(t *testing.T) {
-	w := newWorld(t, tools.ModeWorkspace)
+	w := newWorld(t, protocol.ModeWorkspace)
 	line := func(n int) { w.ok("read", args{"path": "a", "offset": n, "limit": 1}) }
 	w.put("a", "1\n2\n3\n")
 	line(3)
@@ -63,7 +64,7 @@ func TestReplacingTakesEveryLine(t *testing.T) {
 }
 
 func TestOtherEncodingsAreSpared(t *testing.T) {
-	w := newWorld(t, tools.ModeWorkspace)
+	w := newWorld(t, protocol.ModeWorkspace)
 	for _, content := range []string{"\xff\xfea\x00\n\x00", "a\x00b"} {
 		w.put("a", content)
 		w.expect("edit", editing("a", "a", "bc"), worker.ToolError, "binary, or text in UTF-16")
@@ -77,7 +78,7 @@ func TestOtherEncodingsAreSpared(t *testing.T) {
 }
 
 func TestMistakenArguments(t *testing.T) {
-	w := newWorld(t, tools.ModeFull)
+	w := newWorld(t, protocol.ModeFull)
 	for _, tool := range tools.Names() {
 		w.expect(tool, args{"timeout": 1}, worker.ToolError, "timeout")
 	}

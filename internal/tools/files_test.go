@@ -13,12 +13,13 @@ import (
 	"syscall"
 	"testing"
 
+	"yoi/internal/protocol"
 	"yoi/internal/tools"
 	"yoi/worker"
 )
 
 func TestRead(t *testing.T) {
-	w := newWorld(t, tools.ModeFull)
+	w := newWorld(t, protocol.ModeFull)
 	w.put("a", "\uFEFFone\r\ntw\xffo\r\nthree")
 	w.gives("read", at("a"), "1\tone\n2\ttw\uFFFDo\n3\tthree\n")
 	w.gives("read", args{"path": "a", "offset": 3}, "3\tthree\n")
@@ -45,7 +46,7 @@ func TestRead(t *testing.T) {
 }
 
 func TestReadImage(t *testing.T) {
-	w := newWorld(t, tools.ModeFull)
+	w := newWorld(t, protocol.ModeFull)
 	var data bytes.Buffer
 	png.Encode(&data, image.NewGray(image.Rect(0, 0, 2, 2)))
 	for _, name := range []string{"a.JPG", "unnamed"} {
@@ -61,7 +62,7 @@ func TestReadImage(t *testing.T) {
 }
 
 func TestFIFOsAndDevicesNeverBlock(t *testing.T) {
-	w := newWorld(t, tools.ModeFull)
+	w := newWorld(t, protocol.ModeFull)
 	for _, name := range []string{"fifo", ".gitignore", "AGENTS.md"} {
 		syscall.Mkfifo(w.path(name), 0o600)
 	}
@@ -80,7 +81,7 @@ func TestFIFOsAndDevicesNeverBlock(t *testing.T) {
 }
 
 func TestChangesKeepAllElse(t *testing.T) {
-	w := newWorld(t, tools.ModeWorkspace)
+	w := newWorld(t, protocol.ModeWorkspace)
 	w.put("real", "\uFEFFone\r\ntwo\r\n“q” Ａ  \r\n\xe9\r\n")
 	os.Chmod(w.path("real"), 0o751)
 	os.Symlink(w.path("real"), w.path("link"))
@@ -101,7 +102,7 @@ func TestChangesKeepAllElse(t *testing.T) {
 }
 
 func TestNoLostUpdate(t *testing.T) {
-	w := newWorld(t, tools.ModeWorkspace)
+	w := newWorld(t, protocol.ModeWorkspace)
 	w.put("a", "1 2")
 	w.expect("write", writing("a", "x"), worker.ToolError, "read it before")
 	w.ok("read", at("a"))
@@ -119,7 +120,7 @@ func TestNoLostUpdate(t *testing.T) {
 }
 
 func TestBuffers(t *testing.T) {
-	w := newWorld(t, tools.ModeWorkspace)
+	w := newWorld(t, protocol.ModeWorkspace)
 	w.put("a", "saved\r\n")
 	w.Buffers = map[string]string{w.path("a"): "unsaved\n"}
 	w.gives("read", at("a"), "1\tunsaved\n")
@@ -139,7 +140,7 @@ func TestBuffers(t *testing.T) {
 }
 
 func TestAttachmentWithoutWorkspace(t *testing.T) {
-	w := newWorld(t, tools.ModeReadOnly)
+	w := newWorld(t, protocol.ModeReadOnly)
 	w.put("a", "x")
 	t.Chdir(w.cwd)
 	bare := tools.Open("", tools.Config{}, w.Host)
@@ -154,7 +155,7 @@ func TestAttachmentWithoutWorkspace(t *testing.T) {
 }
 
 func TestUndoSparesOthersWork(t *testing.T) {
-	w := newWorld(t, tools.ModeWorkspace)
+	w := newWorld(t, protocol.ModeWorkspace)
 	for _, name := range []string{"twice", "since", "between", "deleted"} {
 		w.put(name, "1")
 		w.ok("edit", editing(name, "1", "2"))
@@ -177,7 +178,7 @@ func TestUndoSparesOthersWork(t *testing.T) {
 }
 
 func TestGlobAndGrep(t *testing.T) {
-	w := newWorld(t, tools.ModeAsk, withRules(tools.Rules{DenyPaths: []string{"*.sql"}}))
+	w := newWorld(t, protocol.ModeAsk, withRules(tools.Rules{DenyPaths: []string{"*.sql"}}))
 	for name := range strings.FieldsSeq(".git/HEAD .env a.go a.log keep.log dump.sql build/x.go src/build/y.go src/b.txt src/gen.go ../outside/z.go") {
 		w.put(name, "no\r\nneedle\r\n")
 	}
@@ -206,7 +207,7 @@ func TestGlobAndGrep(t *testing.T) {
 }
 
 func TestNestedRepositoryHasItsOwnRules(t *testing.T) {
-	w := newWorld(t, tools.ModeAsk)
+	w := newWorld(t, protocol.ModeAsk)
 	for name := range strings.FieldsSeq(".git/HEAD a.log inner/a.log inner/b.log inner/c.log module/.git module/a.log plain/a.log") {
 		w.put(name, "needle")
 	}

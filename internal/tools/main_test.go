@@ -13,6 +13,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"yoi/internal/protocol"
 	"yoi/internal/tools"
 	"yoi/internal/tools/toolstest"
 	"yoi/llm"
@@ -25,7 +26,7 @@ func TestMain(m *testing.M) {
 	var err error
 	switch os.Args[min(1, len(os.Args)-1)] {
 	case "serve":
-		workspace := tools.Open(os.Args[2], tools.Config{}, &toolstest.Host{Is: tools.ModeFull})
+		workspace := tools.Open(os.Args[2], tools.Config{}, &toolstest.Host{Is: protocol.ModeFull})
 		toolstest.Run(context.Background(), workspace.Tools(nil), "shell", os.Args[3], func(s string) { fmt.Print(s) })
 	case "dial":
 		_, err = net.Dial(os.Args[2], os.Args[3])
@@ -50,7 +51,7 @@ type world struct {
 	top, cwd string
 }
 
-func newWorld(t testing.TB, mode tools.Mode, adjust ...func(*world, *tools.Config)) *world {
+func newWorld(t testing.TB, mode protocol.PermissionMode, adjust ...func(*world, *tools.Config)) *world {
 	top, _ := filepath.EvalSymlinks(t.TempDir())
 	w := &world{TB: t, Host: &toolstest.Host{Is: mode}, top: top, cwd: top + "/work"}
 	for _, dir := range []string{"work", "home", "tmp", "outside"} {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"yoi/internal/files"
+	"yoi/internal/protocol"
 	"yoi/internal/tools/permit"
 	"yoi/internal/tools/sandbox"
 	"yoi/llm"
@@ -37,9 +38,9 @@ func (w *Workspace) mayRead(t target, folder string) (*question, error) {
 	switch {
 	case t.is(places.rules.Denies):
 		return nil, deniedByRule(t)
-	case mode == ModeFull, open && !secret, w.offered(t):
+	case mode == protocol.ModeFull, open && !secret, w.offered(t):
 		return nil, nil
-	case mode == ModeReadOnly && !open:
+	case mode == protocol.ModeReadOnly && !open:
 		return nil, deniedByMode("read outside the workspace")
 	case secret:
 		return &question{" (may hold secrets)", "file " + t.Path}, nil
@@ -64,15 +65,15 @@ func (w *Workspace) mayWrite(t target) (*question, error) {
 	switch {
 	case t.is(places.rules.Denies):
 		return nil, deniedByRule(t)
-	case mode == ModeReadOnly:
+	case mode == protocol.ModeReadOnly:
 		return nil, deniedByMode("change files")
-	case mode == ModeFull:
+	case mode == protocol.ModeFull:
 		return nil, nil
 	case t.is(places.secret):
 		return &question{" (may hold secrets)", "file " + t.Path}, nil
 	case t.is(places.guarded):
 		return &question{" (configures git or this server)", "file " + t.Path}, nil
-	case places.rules.Allows(t.Path), t.inside && mode == ModeWorkspace:
+	case places.rules.Allows(t.Path), t.inside && mode == protocol.ModeWorkspace:
 		return nil, nil
 	case t.inside:
 		return &question{"", folder}, nil
@@ -110,7 +111,7 @@ func (w *Workspace) startReading(ctx context.Context, call worker.ToolCall, t ta
 // permitCommand returns once the command may run, and says whether it is to be sandboxed.
 func (w *Workspace) permitCommand(ctx context.Context, call worker.ToolCall, in shellInput, script permit.Script) (sandboxed bool, err error) {
 	mode, verdict := w.host.Mode(), w.config.Rules.Command(script)
-	if mode == ModeReadOnly {
+	if mode == protocol.ModeReadOnly {
 		return false, deniedByMode("run commands")
 	}
 	if verdict == permit.Denied {
@@ -126,14 +127,14 @@ func (w *Workspace) permitCommand(ctx context.Context, call worker.ToolCall, in 
 		}
 	}
 
-	sandboxed = mode == ModeWorkspace && !in.Unsandboxed && sandbox.Available()
+	sandboxed = mode == protocol.ModeWorkspace && !in.Unsandboxed && sandbox.Available()
 	title := "Run"
 	switch {
 	case verdict == permit.Unclear:
 		title = "Run (cannot be checked against deny_commands)"
-	case verdict == permit.Allowed, mode == ModeFull, sandboxed:
+	case verdict == permit.Allowed, mode == protocol.ModeFull, sandboxed:
 		return sandboxed, nil
-	case mode == ModeWorkspace:
+	case mode == protocol.ModeWorkspace:
 		title = "Run without a sandbox"
 	}
 	if lines := strings.Count(strings.TrimSpace(in.Command), "\n") + 1; lines > 1 {

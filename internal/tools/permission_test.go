@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"yoi/internal/protocol"
 	"yoi/internal/tools"
 	"yoi/internal/tools/sandbox"
 	"yoi/internal/tools/toolstest"
@@ -84,7 +85,7 @@ func TestPermissionTable(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			var got []string
-			for _, mode := range []tools.Mode{tools.ModeReadOnly, tools.ModeAsk, tools.ModeWorkspace, tools.ModeFull} {
+			for _, mode := range []protocol.PermissionMode{protocol.ModeReadOnly, protocol.ModeAsk, protocol.ModeWorkspace, protocol.ModeFull} {
 				w := newWorld(t, mode, withRules(rules), func(w *world, c *tools.Config) {
 					c.ConfigDir, c.Secrets = w.path("config"), []string{w.path("config/keys.json")}
 				})
@@ -108,7 +109,7 @@ func TestPermissionTable(t *testing.T) {
 }
 
 func TestGrants(t *testing.T) {
-	w := newWorld(t, tools.ModeAsk)
+	w := newWorld(t, protocol.ModeAsk)
 	grant := func(tool string, in args) string {
 		w.Asked = nil
 		w.run(tool, in)
@@ -130,13 +131,13 @@ func TestGrants(t *testing.T) {
 }
 
 func TestFailedEditTellsNothingOfASecret(t *testing.T) {
-	w := newWorld(t, tools.ModeWorkspace)
+	w := newWorld(t, protocol.ModeWorkspace)
 	w.put(".env", "KEY=1")
 	w.expect("edit", editing(".env", "KEY = 1", "x"), worker.ToolDenied, "the user said no")
 }
 
 func TestChangesWhileTheUserIsAsked(t *testing.T) {
-	w := newWorld(t, tools.ModeAsk)
+	w := newWorld(t, protocol.ModeAsk)
 	w.put("a", "x")
 	w.Answer = func(a tools.Approval) error {
 		if a.Diff.Path != w.path("a") || *a.Diff.OldText != "x" || a.Diff.NewText != "y" {

@@ -8,11 +8,12 @@ import (
 	"strings"
 	"testing"
 
+	"yoi/internal/protocol"
 	"yoi/internal/tools"
 )
 
 func TestPromptIsSmall(t *testing.T) {
-	w := newWorld(t, tools.ModeAsk)
+	w := newWorld(t, protocol.ModeAsk)
 	workspace := tools.Open("/home/me/project", tools.Config{Shell: "/bin/zsh"}, w.Host)
 	size, names := len(workspace.Prompt()), []string{}
 	for _, tool := range workspace.Tools(nil) {
@@ -29,7 +30,7 @@ func TestPromptIsSmall(t *testing.T) {
 }
 
 func TestInstructions(t *testing.T) {
-	w := newWorld(t, tools.ModeAsk, func(w *world, _ *tools.Config) { w.cwd += "/sub" })
+	w := newWorld(t, protocol.ModeAsk, func(w *world, _ *tools.Config) { w.cwd += "/sub" })
 	w.put("../.git/HEAD", "")
 	w.put("../../AGENTS.md", "above the repository")
 	w.put("../../home/config/AGENTS.md", "mine")
@@ -63,7 +64,7 @@ Skills. When one fits the task, read its file first:
 
 func TestInstructionsFollowOnlySafeLinks(t *testing.T) {
 	for to, shown := range map[string]bool{"OTHER.md": true, ".env": false, "../outside/notes": false} {
-		w := newWorld(t, tools.ModeAsk)
+		w := newWorld(t, protocol.ModeAsk)
 		w.put(to, "content")
 		os.Symlink(to, w.path("AGENTS.md"))
 		if got := w.Instructions(); (got != "") != shown {
@@ -73,7 +74,7 @@ func TestInstructionsFollowOnlySafeLinks(t *testing.T) {
 }
 
 func BenchmarkNoInstructions(b *testing.B) {
-	w := newWorld(b, tools.ModeAsk)
+	w := newWorld(b, protocol.ModeAsk)
 	for b.Loop() {
 		w.Instructions()
 	}

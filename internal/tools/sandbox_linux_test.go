@@ -10,6 +10,7 @@ import (
 
 	ll "github.com/landlock-lsm/go-landlock/landlock/syscall"
 
+	"yoi/internal/protocol"
 	"yoi/internal/tools"
 	"yoi/internal/tools/sandbox"
 	"yoi/internal/tools/toolstest"
@@ -20,7 +21,7 @@ func sandboxed(t *testing.T, adjust ...func(*world, *tools.Config)) *world {
 	if !sandbox.Available() {
 		t.Skip("this kernel has no Landlock that can block TCP")
 	}
-	return newWorld(t, tools.ModeWorkspace, adjust...)
+	return newWorld(t, protocol.ModeWorkspace, adjust...)
 }
 
 // blocks shows that the sandbox is what stops a command: outside it, the same command works.

@@ -15,7 +15,7 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"yoi/internal/tools"
+	"yoi/internal/protocol"
 	"yoi/internal/tools/toolstest"
 	"yoi/worker"
 )
@@ -23,7 +23,7 @@ import (
 func TestShell(t *testing.T) {
 	t.Setenv("OUR_KEY", "secret")
 	t.Setenv("OTHER", "kept")
-	w := newWorld(t, tools.ModeFull)
+	w := newWorld(t, protocol.ModeFull)
 	w.gives("shell", sh("pwd; echo $OUR_KEY$OTHER >&2"), w.cwd+"\nkept\n")
 	w.gives("shell", sh("cat"), "")
 	w.expect("shell", sh("printf no; exit 3"), worker.ToolError, "no\n[Exit status 3.]")
@@ -57,14 +57,14 @@ func (w *world) tree() (command string, awaitEnd func()) {
 }
 
 func TestTreeEndsWithTheShell(t *testing.T) {
-	w := newWorld(t, tools.ModeFull)
+	w := newWorld(t, protocol.ModeFull)
 	command, awaitEnd := w.tree()
 	w.gives("shell", sh(command), "ready\n")
 	awaitEnd()
 }
 
 func TestTreeEndsOnCancel(t *testing.T) {
-	w := newWorld(t, tools.ModeFull)
+	w := newWorld(t, protocol.ModeFull)
 	command, awaitEnd := w.tree()
 	ctx, cancel := context.WithCancel(t.Context())
 	result := toolstest.Run(ctx, w.Tools(nil), "shell", encode(sh(command+"; wait")), func(string) { cancel() })
@@ -75,7 +75,7 @@ func TestTreeEndsOnCancel(t *testing.T) {
 }
 
 func TestTreeEndsWhenTheServerIsKilled(t *testing.T) {
-	w := newWorld(t, tools.ModeFull)
+	w := newWorld(t, protocol.ModeFull)
 	command, awaitEnd := w.tree()
 	server := exec.Command(os.Args[0], "serve", w.cwd, encode(sh(command+"; wait")))
 	out, _ := server.StdoutPipe()
@@ -89,7 +89,7 @@ func TestTreeEndsWhenTheServerIsKilled(t *testing.T) {
 }
 
 func TestLongOutput(t *testing.T) {
-	w := newWorld(t, tools.ModeFull)
+	w := newWorld(t, protocol.ModeFull)
 	var streamed strings.Builder
 	result := toolstest.Run(t.Context(), w.Tools(nil), "shell", encode(sh(`seq 9000; yes 日本 | tr -d '\n' | head -c 12000000; echo; echo end`)), func(delta string) {
 		if !utf8.ValidString(delta) {
@@ -105,7 +105,7 @@ func TestLongOutput(t *testing.T) {
 	if note == nil || len(got) > 16000 || !strings.HasPrefix(got, "1\n2\n") || !strings.HasSuffix(got, "本\nend\n") || strings.Contains(got, "?") {
 		t.Fatalf("%d bytes, note %q", len(got), note)
 	}
-	w.Is = tools.ModeReadOnly
+	w.Is = protocol.ModeReadOnly
 	w.expect("read", args{"path": note[1], "offset": 8000}, worker.ToolOK, "8000\t8000\n")
 	w.expect("read", args{"path": note[1], "offset": 9100}, worker.ToolOK, "日本")
 	if info, _ := os.Stat(note[1]); info.Size() > 9<<20 {
@@ -118,7 +118,7 @@ func TestLongOutput(t *testing.T) {
 }
 
 func BenchmarkGigabyteOfOutput(b *testing.B) {
-	w := newWorld(b, tools.ModeFull)
+	w := newWorld(b, protocol.ModeFull)
 	b.SetBytes(1e9)
 	for b.Loop() {
 		w.expect("shell", sh("yes | head -c 1000000000"), worker.ToolOK, "999985000 bytes left out")
@@ -132,7 +132,7 @@ func BenchmarkGigabyteOfOutput(b *testing.B) {
 }
 
 func BenchmarkEmptyCommand(b *testing.B) {
-	for _, mode := range []tools.Mode{tools.ModeFull, tools.ModeWorkspace} {
+	for _, mode := range []protocol.PermissionMode{protocol.ModeFull, protocol.ModeWorkspace} {
 		b.Run(string(mode), func(b *testing.B) {
 			w := newWorld(b, mode)
 			w.Answer = toolstest.Allow

@@ -9,22 +9,12 @@ import (
 	"slices"
 	"strings"
 
+	"yoi/internal/protocol"
 	"yoi/internal/tools/permit"
 	"yoi/internal/tools/proc"
 	"yoi/internal/tools/sandbox"
 	"yoi/llm"
 	"yoi/worker"
-)
-
-// Mode says how much a model may do without asking.
-type Mode string
-
-// The permission modes.
-const (
-	ModeReadOnly  Mode = "read_only"
-	ModeAsk       Mode = "ask"
-	ModeWorkspace Mode = "workspace"
-	ModeFull      Mode = "full"
 )
 
 // Rules is the [permissions] table of config.toml.
@@ -78,7 +68,7 @@ type Change struct {
 // A Host is the session that the tools work for. It is called from several goroutines.
 type Host interface {
 	// Mode may change during a turn.
-	Mode() Mode
+	Mode() protocol.PermissionMode
 	// Approve returns nil if the user allows it, now or by an earlier grant. An error's text is for the model.
 	Approve(ctx context.Context, a Approval) error
 	// ReadBuffer returns the editor's text of a file. If ok is false, the disk is used.

@@ -17,6 +17,7 @@ import (
 	"yoi/internal/session"
 	"yoi/internal/text"
 	"yoi/llm"
+	"yoi/worker"
 )
 
 func (s *server) prompt(r *jsonrpc.Request, p sdk.PromptRequest) {
@@ -53,13 +54,13 @@ func (s *server) answer(ctx context.Context, p sdk.PromptRequest) (sdk.StopReaso
 	}
 	result, err := s.sessions.Send(ctx, protocol.SendParams{SessionParams: named(v.id), Content: content})
 	switch result.StopReason {
-	case protocol.StopLength:
+	case worker.StopLength:
 		return sdk.StopReasonMaxTokens, err
-	case protocol.StopMaxSteps:
+	case worker.StopMaxSteps:
 		return sdk.StopReasonMaxTurnRequests, err
-	case protocol.StopBudget:
+	case worker.StopBudget:
 		v.note("Stopped: the budget is spent. /usage shows it.")
-	case protocol.StopContentFilter:
+	case worker.StopContentFilter:
 		// At a refusal editors drop the turn, so the history does too. One that may have run tools must stay.
 		if len(result.Calls) == 1 {
 			_, err = s.sessions.Rewind(ctx, protocol.RewindParams{SessionParams: named(v.id)})

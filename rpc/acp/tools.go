@@ -12,6 +12,7 @@ import (
 	"yoi/internal/protocol"
 	"yoi/internal/session"
 	"yoi/llm"
+	"yoi/worker"
 )
 
 // liveOutputBytes is how much of a running command's output is shown. Each update repeats all of it.
@@ -59,7 +60,7 @@ func (v *view) toolOutput(n *protocol.ToolOutput) {
 func (v *view) endTool(n *protocol.ToolEnd) {
 	id := sdk.ToolCallId(n.ToolCallID)
 	v.tools = slices.DeleteFunc(v.tools, func(t *tool) bool { return t.id == id })
-	v.send(sdk.UpdateToolCall(id, sdk.WithUpdateStatus(statusOf(n.Status == protocol.ToolOK)), sdk.WithUpdateContent(resultOf(n.Content, n.Diff))))
+	v.send(sdk.UpdateToolCall(id, sdk.WithUpdateStatus(statusOf(n.Status == worker.ToolOK)), sdk.WithUpdateContent(resultOf(n.Content, n.Diff))))
 }
 
 // abandonTools ends the calls of a reply that was cut short, which would otherwise spin for ever.

@@ -33,7 +33,7 @@ func main() {
 
 // generate returns the text of each file, by its path from the repository's root.
 func generate(root string) (map[string]string, error) {
-	source, err := readSource(filepath.Join(root, "llm"), filepath.Join(root, "internal/protocol"))
+	source, err := readSource(filepath.Join(root, "llm"), filepath.Join(root, "worker"), filepath.Join(root, "internal/protocol"))
 	if err != nil {
 		return nil, err
 	}

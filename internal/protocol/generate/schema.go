@@ -12,6 +12,7 @@ import (
 
 	"yoi/internal/protocol"
 	"yoi/internal/strictjson"
+	"yoi/worker"
 )
 
 type schema = jsonschema.Schema
@@ -76,21 +77,19 @@ func (b *builder) of(t reflect.Type, by writer) *schema {
 		return b.content(by)
 	case reflect.TypeFor[protocol.Message]():
 		return b.message(by)
-	case reflect.TypeFor[protocol.Error](): // both clients' languages have an Error of their own
-		return b.define("ErrorObject", func() *schema { return b.structure(t, by) })
 	}
 	switch t.Kind() {
 	case reflect.Pointer:
 		return b.of(t.Elem(), by)
 	case reflect.Struct:
-		return b.define(t.Name(), func() *schema { return b.structure(t, by) })
+		return b.define(nameOf(t), func() *schema { return b.structure(t, by) })
 	case reflect.Slice:
 		return list(b.of(t.Elem(), by))
 	case reflect.Map:
 		return &schema{Type: "object", AdditionalProperties: b.of(t.Elem(), by)}
 	case reflect.String:
 		if values := b.constants[t.String()]; values != nil {
-			return b.define(t.Name(), func() *schema { return described(enum(values...), b.docs[t.String()]) })
+			return b.define(nameOf(t), func() *schema { return described(enum(values...), b.docs[t.String()]) })
 		}
 		return &schema{Type: "string"}
 	case reflect.Bool:
@@ -102,6 +101,17 @@ func (b *builder) of(t reflect.Type, by writer) *schema {
 	default:
 		panic("no schema for the type " + t.String())
 	}
+}
+
+// nameOf returns a type's name in the schema and in the clients.
+func nameOf(t reflect.Type) string {
+	switch t {
+	case reflect.TypeFor[protocol.Error](): // both clients' languages have an Error of their own
+		return "ErrorObject"
+	case reflect.TypeFor[worker.Stop](): // both names are released
+		return "StopReason"
+	}
+	return t.Name()
 }
 
 // define returns a reference to a named schema, which it makes on first use.

@@ -10,6 +10,7 @@ import (
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"yoi/internal/protocol"
 	"yoi/worker"
 )
 
@@ -18,7 +19,7 @@ const maxTools = 1000
 // A client is our side of one server, through any number of connections.
 type client struct {
 	pool   *Pool
-	server Server
+	server protocol.MCPServer
 	// life ends with the client, and running counts its connections.
 	life    context.Context
 	end     context.CancelFunc
@@ -41,7 +42,7 @@ type connection struct {
 	session *sdk.ClientSession
 }
 
-func newClient(pool *Pool, server Server) *client {
+func newClient(pool *Pool, server protocol.MCPServer) *client {
 	c := &client{pool: pool, server: server}
 	c.life, c.end = context.WithCancel(context.Background())
 	return c
@@ -112,7 +113,7 @@ func (conn *connection) wait(ctx context.Context) error {
 
 // fail ends a connection, with one warning for any run of failures.
 func (c *client) fail(conn *connection, err error) {
-	err = errors.New(c.server.mask(fmt.Sprintf("MCP server %q failed: %v", c.server.Name, err)))
+	err = errors.New(mask(c.server, fmt.Sprintf("MCP server %q failed: %v", c.server.Name, err)))
 	if conn.ctx.Err() == nil && !c.failing.Swap(true) {
 		c.pool.host.Warn("mcp_failed", err.Error())
 	}

@@ -24,6 +24,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"yoi/internal/protocol"
 	"yoi/internal/tools"
 	"yoi/internal/tools/toolstest"
 	"yoi/llm"
@@ -84,15 +85,15 @@ func newServer(events chan<- string) *sdk.Server {
 	return server
 }
 
-func stdioServer(t *testing.T) Server {
+func stdioServer(t *testing.T) protocol.MCPServer {
 	self, err := os.Executable()
 	if err != nil {
 		t.Fatal(err)
 	}
-	return Server{Name: "s", Command: self, Env: map[string]string{"BE_SERVER": "1"}}
+	return protocol.MCPServer{Name: "s", Command: self, Env: map[string]string{"BE_SERVER": "1"}}
 }
 
-func httpServer(t *testing.T, handler http.Handler) Server {
+func httpServer(t *testing.T, handler http.Handler) protocol.MCPServer {
 	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("X-Token") != "open sesame" {
 			http.Error(w, "who?", http.StatusUnauthorized)
@@ -101,7 +102,7 @@ func httpServer(t *testing.T, handler http.Handler) Server {
 		handler.ServeHTTP(w, r)
 	}))
 	t.Cleanup(func() { web.CloseClientConnections(); web.Close() })
-	return Server{Name: "s", URL: web.URL, Headers: map[string]string{"X-Token": "open sesame"}}
+	return protocol.MCPServer{Name: "s", URL: web.URL, Headers: map[string]string{"X-Token": "open sesame"}}
 }
 
 func serve(server *sdk.Server) http.Handler {
@@ -109,7 +110,7 @@ func serve(server *sdk.Server) http.Handler {
 }
 
 func newPool(t *testing.T) (*Pool, *toolstest.Host) {
-	host := &toolstest.Host{Is: tools.ModeFull}
+	host := &toolstest.Host{Is: protocol.ModeFull}
 	pool := NewPool(t.TempDir(), tools.Config{StateDir: t.TempDir(), SecretEnv: []string{"OUR_KEY"}}, host)
 	t.Cleanup(pool.Close)
 	return pool, host
@@ -126,10 +127,10 @@ func expect(t *testing.T, among []worker.Tool, name, input string, status worker
 }
 
 func TestResults(t *testing.T) {
-	for name, server := range map[string]Server{"stdio": stdioServer(t), "http": httpServer(t, serve(newServer(nil)))} {
+	for name, server := range map[string]protocol.MCPServer{"stdio": stdioServer(t), "http": httpServer(t, serve(newServer(nil)))} {
 		t.Run(name, func(t *testing.T) {
 			pool, host := newPool(t)
-			list := pool.Tools(t.Context(), []Server{server})
+			list := pool.Tools(t.Context(), []protocol.MCPServer{server})
 			if len(list) != 9 || !slices.IsSortedFunc(list, func(a, b worker.Tool) int { return strings.Compare(a.Name, b.Name) }) {
 				t.Fatal(list, host.Warnings())
 			}
@@ -154,14 +155,14 @@ func TestResults(t *testing.T) {
 func TestModes(t *testing.T) {
 	t.Setenv("OUR_KEY", "secret")
 	pool, host := newPool(t)
-	list := pool.Tools(t.Context(), []Server{stdioServer(t)})
-	for mode, asks := range map[tools.Mode]int{tools.ModeReadOnly: 0, tools.ModeAsk: 1, tools.ModeWorkspace: 1} {
+	list := pool.Tools(t.Context(), []protocol.MCPServer{stdioServer(t)})
+	for mode, asks := range map[protocol.PermissionMode]int{protocol.ModeReadOnly: 0, protocol.ModeAsk: 1, protocol.ModeWorkspace: 1} {
 		host.Is, host.Asked = mode, nil
 		if expect(t, list, "env", `{}`, worker.ToolDenied, ""); len(host.Asked) != asks {
 			t.Errorf("%s asked %d times", mode, len(host.Asked))
 		}
 	}
-	host.Is, host.Answer = tools.ModeAsk, toolstest.Allow
+	host.Is, host.Answer = protocol.ModeAsk, toolstest.Allow
 	if got := expect(t, list, "env", `{}`, worker.ToolOK, ""); got != "key=" {
 		t.Error(got)
 	}
@@ -171,7 +172,7 @@ func TestCancelReachesTheServer(t *testing.T) {
 	events := make(chan string, 2)
 	server := httpServer(t, serve(newServer(events)))
 	pool, _ := newPool(t)
-	list := pool.Tools(t.Context(), []Server{server})
+	list := pool.Tools(t.Context(), []protocol.MCPServer{server})
 	ctx, cancel := context.WithCancel(t.Context())
 	go func() { <-events; cancel() }()
 	if result := toolstest.Run(ctx, list, "mcp__s__wait", `{}`, nil); result.Status != worker.ToolCancelled {
@@ -184,7 +185,7 @@ func TestCancelReachesTheServer(t *testing.T) {
 func TestServerThatDiesOrHangsIsRestarted(t *testing.T) {
 	for _, fault := range []string{"die", "wait"} {
 		pool, host := newPool(t)
-		servers := []Server{stdioServer(t)}
+		servers := []protocol.MCPServer{stdioServer(t)}
 		list := pool.Tools(t.Context(), servers)
 		before := expect(t, list, "pid", `{}`, worker.ToolOK, "")
 		if fault == "wait" {
@@ -211,7 +212,7 @@ func TestHTTPServerThatForgetsUsIsReconnected(t *testing.T) {
 	handler.Store(serve(newServer(nil)))
 	server := httpServer(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { handler.Load().(http.Handler).ServeHTTP(w, r) }))
 	pool, _ := newPool(t)
-	list := pool.Tools(t.Context(), []Server{server})
+	list := pool.Tools(t.Context(), []protocol.MCPServer{server})
 	handler.Store(serve(newServer(nil)))
 	toolstest.Run(t.Context(), list, "mcp__s__echo", `{}`, nil) // finds out
 	expect(t, list, "echo", `{}`, worker.ToolOK, "{}")
@@ -223,13 +224,13 @@ func TestServerThatCannotStartCostsOneWarning(t *testing.T) {
 		<-r.Context().Done()
 	}))
 	for _, c := range []struct {
-		server Server
+		server protocol.MCPServer
 		want   string
 	}{
-		{Server{Name: "s", Command: "no-such-program"}, "not found"},
-		{Server{Name: "s", Command: "sh", Args: []string{"-c", "echo bad token $T >&2; exit 7"}, Env: map[string]string{"T": "0123456789"}}, "exit status 7; it printed: bad token ***"},
-		{Server{Name: "s", URL: hang.URL + "/?key=0123456789"}, "Unauthorized"},
-		{Server{Name: "s", Command: "sleep", Args: []string{"600"}}, "did not start"},
+		{protocol.MCPServer{Name: "s", Command: "no-such-program"}, "not found"},
+		{protocol.MCPServer{Name: "s", Command: "sh", Args: []string{"-c", "echo bad token $T >&2; exit 7"}, Env: map[string]string{"T": "0123456789"}}, "exit status 7; it printed: bad token ***"},
+		{protocol.MCPServer{Name: "s", URL: hang.URL + "/?key=0123456789"}, "Unauthorized"},
+		{protocol.MCPServer{Name: "s", Command: "sleep", Args: []string{"600"}}, "did not start"},
 		{hang, "did not start"},
 	} {
 		pool, host := newPool(t)
@@ -237,7 +238,7 @@ func TestServerThatCannotStartCostsOneWarning(t *testing.T) {
 			pool.startTimeout = 50 * time.Millisecond
 		}
 		for range 3 {
-			if list := pool.Tools(t.Context(), []Server{c.server}); list != nil {
+			if list := pool.Tools(t.Context(), []protocol.MCPServer{c.server}); list != nil {
 				t.Error(list)
 			}
 		}
@@ -261,7 +262,7 @@ func TestNamesAreLegalAndDistinct(t *testing.T) {
 }
 
 func TestValidate(t *testing.T) {
-	for key, server := range map[string]Server{
+	for key, server := range map[string]protocol.MCPServer{
 		"name": {Command: "x"}, "command": {Name: "a"}, "url": {Name: "a", URL: "localhost:80"},
 		"env":     {Name: "a", Command: "x", Env: map[string]string{"A=B": ""}},
 		"headers": {Name: "a", URL: "http://localhost", Headers: map[string]string{"A": "b\r\nC: d"}},

@@ -1,3 +1,4 @@
+// Package mcp offers the tools of Model Context Protocol servers, over stdio and streamable HTTP.
 package mcp
 
 import (
@@ -9,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"yoi/internal/protocol"
 	"yoi/internal/tools"
 	"yoi/internal/tools/output"
 	"yoi/worker"
@@ -40,7 +42,7 @@ func NewPool(cwd string, config tools.Config, host tools.Host) *Pool {
 
 // Tools returns the tools of the given servers, sorted by name. It starts those that are new and stops any
 // other. Of two servers with one name, the later counts.
-func (p *Pool) Tools(ctx context.Context, servers []Server) []worker.Tool {
+func (p *Pool) Tools(ctx context.Context, servers []protocol.MCPServer) []worker.Tool {
 	clients := p.keep(servers)
 	lists := make([][]worker.Tool, len(clients))
 	var group sync.WaitGroup
@@ -54,7 +56,7 @@ func (p *Pool) Tools(ctx context.Context, servers []Server) []worker.Tool {
 }
 
 // keep leaves the pool with a client for each of the servers, and no other.
-func (p *Pool) keep(servers []Server) []*client {
+func (p *Pool) keep(servers []protocol.MCPServer) []*client {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.closed {

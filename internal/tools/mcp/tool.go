@@ -12,6 +12,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"yoi/internal/protocol"
 	"yoi/internal/text"
 	"yoi/internal/tools"
 	"yoi/llm"
@@ -66,16 +67,16 @@ func (c *client) adapt(tool *sdk.Tool) worker.Tool {
 			if ctx.Err() != nil {
 				return worker.TextResult(worker.ToolCancelled, "Cancelled.")
 			}
-			return worker.TextResult(status, c.pool.outputs.Clip(c.server.mask(err.Error())))
+			return worker.TextResult(status, c.pool.outputs.Clip(mask(c.server, err.Error())))
 		},
 	}
 }
 
 func (c *client) permit(ctx context.Context, call worker.ToolCall, tool string) error {
 	switch c.pool.host.Mode() {
-	case tools.ModeFull:
+	case protocol.ModeFull:
 		return nil
-	case tools.ModeReadOnly:
+	case protocol.ModeReadOnly:
 		return errors.New("the session is read-only, so it cannot use MCP tools")
 	}
 	title := fmt.Sprintf("Use %s of MCP server %s: %s", tool, c.server.Name, call.Input)

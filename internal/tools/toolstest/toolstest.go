@@ -7,13 +7,14 @@ import (
 	"slices"
 	"sync"
 
+	"yoi/internal/protocol"
 	"yoi/internal/tools"
 	"yoi/worker"
 )
 
 // A Host records what it is told. Its fields are set and read between calls.
 type Host struct {
-	Is tools.Mode
+	Is protocol.PermissionMode
 	// Answer decides an approval; nil denies.
 	Answer func(tools.Approval) error
 	// Buffers are the files open in the editor, which takes writes to them unless Declines is set.
@@ -31,7 +32,7 @@ type Host struct {
 // Allow is an Answer that says yes.
 func Allow(tools.Approval) error { return nil }
 
-func (h *Host) Mode() tools.Mode { return h.Is }
+func (h *Host) Mode() protocol.PermissionMode { return h.Is }
 
 func (h *Host) Approve(_ context.Context, a tools.Approval) error {
 	h.Asked = append(h.Asked, a)

@@ -19,6 +19,7 @@ import (
 	"yoi/internal/session"
 	"yoi/internal/strictjson"
 	"yoi/llm"
+	"yoi/worker"
 )
 
 func ask(ctx context.Context, o *options) error {
@@ -42,7 +43,7 @@ func ask(ctx context.Context, o *options) error {
 		switch {
 		case err != nil:
 			return err
-		case result.StopReason != protocol.StopDone:
+		case result.StopReason != worker.StopDone:
 			return fmt.Errorf("the answer is incomplete (%s); go on with: yoi-server ask --session %s", result.StopReason, id)
 		case t.unapproved:
 			return errors.New("something needed approval, and stdin is no terminal; run it in one, or choose another --mode")

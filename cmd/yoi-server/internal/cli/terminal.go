@@ -16,6 +16,7 @@ import (
 
 	"yoi/internal/protocol"
 	"yoi/llm"
+	"yoi/worker"
 )
 
 // terminal is the session.Client of a person. The answer goes to stdout, and all else to stderr.
@@ -64,7 +65,7 @@ func (t *terminal) Notify(n protocol.Notification) {
 	case *protocol.ToolOutput:
 		fmt.Fprint(os.Stderr, printable(n.Delta))
 	case *protocol.ToolEnd:
-		if n.Status != protocol.ToolOK && len(n.Content) > 0 {
+		if n.Status != worker.ToolOK && len(n.Content) > 0 {
 			// A command's output has been shown, and its last line says how it ended.
 			lines := strings.Split(strings.TrimSpace(*cmp.Or(n.Content[0].Text, new(""))), "\n")
 			t.note("  %s: %.200s", n.Status, lines[len(lines)-1])

@@ -1,5 +1,4 @@
-// Package mcp offers the tools of Model Context Protocol servers, over stdio and streamable HTTP.
-package mcp
+package protocol
 
 import (
 	"errors"
@@ -8,18 +7,23 @@ import (
 	"strings"
 )
 
-// A Server says how to reach one MCP server: by Command or by URL.
-type Server struct {
-	Name    string            `json:"name"`
-	Command string            `json:"command,omitzero"`
-	Args    []string          `json:"args,omitzero"`
-	Env     map[string]string `json:"env,omitzero"`
-	URL     string            `json:"url,omitzero"`
+// An MCPServer is reached through a command or a URL.
+//
+// It is also an [[mcp_server]] table of config.toml.
+type MCPServer struct {
+	Name    string   `json:"name"`
+	Command string   `json:"command,omitzero"`
+	Args    []string `json:"args,omitzero"`
+	// Env is added to the command's environment. Its values are never stored or shown.
+	Env map[string]string `json:"env,omitzero"`
+	// URL is a streamable HTTP endpoint.
+	URL string `json:"url,omitzero"`
+	// Headers are sent with each HTTP request. Their values are never stored or shown.
 	Headers map[string]string `json:"headers,omitzero"`
 }
 
 // Validate reports the first fault. It never quotes a value that might be a secret.
-func (s Server) Validate() error {
+func (s MCPServer) Validate() error {
 	address, err := url.Parse(s.URL)
 	switch {
 	case strings.TrimSpace(s.Name) == "":
@@ -44,21 +48,4 @@ func (s Server) Validate() error {
 		}
 	}
 	return nil
-}
-
-// mask hides the values that may be credentials in a message about the server.
-func (s Server) mask(message string) string {
-	const shortestSecret = 8
-	address, _ := url.Parse(s.URL)
-	if address != nil && address.Host != "" {
-		message = strings.ReplaceAll(message, s.URL, address.Host)
-	}
-	for _, values := range []map[string]string{s.Env, s.Headers} {
-		for _, value := range values {
-			if len(value) >= shortestSecret {
-				message = strings.ReplaceAll(message, value, "***")
-			}
-		}
-	}
-	return message
 }

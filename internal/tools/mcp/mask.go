@@ -1,0 +1,25 @@
+package mcp
+
+import (
+	"net/url"
+	"strings"
+
+	"yoi/internal/protocol"
+)
+
+// mask hides the values that may be credentials in a message about the server.
+func mask(s protocol.MCPServer, message string) string {
+	const shortestSecret = 8
+	address, _ := url.Parse(s.URL)
+	if address != nil && address.Host != "" {
+		message = strings.ReplaceAll(message, s.URL, address.Host)
+	}
+	for _, values := range []map[string]string{s.Env, s.Headers} {
+		for _, value := range values {
+			if len(value) >= shortestSecret {
+				message = strings.ReplaceAll(message, value, "***")
+			}
+		}
+	}
+	return message
+}
