@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode"
 
 	"yoi/internal/protocol"
 	"yoi/internal/strictjson"
@@ -119,21 +118,10 @@ func titleOf(blocks []llm.Block) string {
 	for _, b := range blocks {
 		if b.File != nil {
 			title = cmp.Or(title, b.File.Path)
-		} else if text := strings.TrimSpace(b.Text); text != "" && !b.Synthetic {
-			title = text
+		} else if written := strings.TrimSpace(b.Text); written != "" && !b.Synthetic {
+			title = written
 			break
 		}
 	}
-	return oneLine(title, length)
-}
-
-// oneLine shortens text to so many characters, none of which can upset a terminal.
-func oneLine(text string, length int) string {
-	start := fmt.Sprintf("%.*s", 8*length, text)
-	words := strings.FieldsFunc(start, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) })
-	line := strings.Join(words, " ")
-	if short := fmt.Sprintf("%.*s", length, line); short != line {
-		return short + "…"
-	}
-	return line
+	return text.OneLine(title, length)
 }

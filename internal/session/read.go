@@ -9,6 +9,7 @@ import (
 
 	"yoi/internal/history"
 	"yoi/internal/protocol"
+	"yoi/internal/tools"
 	"yoi/llm"
 )
 
@@ -63,7 +64,7 @@ func titleTools(messages []protocol.Message) {
 	for _, message := range messages {
 		for i, part := range message.Content {
 			if part.Type == protocol.PartToolUse {
-				message.Content[i].Title = ToolTitle(part.Name, part.Input)
+				message.Content[i].Title = tools.Describe(part.Name, string(part.Input)).Title
 			}
 		}
 	}

@@ -101,7 +101,7 @@ func inForce(s protocol.Settings, cwd string, setup *config.Setup) protocol.Sett
 		s.Fallback = setup.Fallback
 	}
 	if s.BuiltinTools == nil && cwd != "" {
-		s.BuiltinTools = tools.Names()
+		s.BuiltinTools = tools.Defaults()
 	}
 	s.PermissionMode = cmp.Or(s.PermissionMode, setup.PermissionMode)
 	s.MaxSteps = cmp.Or(s.MaxSteps, defaultMaxSteps)

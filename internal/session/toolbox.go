@@ -7,8 +7,6 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/go-json-experiment/json"
-
 	"yoi/internal/config"
 	"yoi/internal/protocol"
 	"yoi/internal/tools"
@@ -29,7 +27,8 @@ func (s *session) tools(setup *config.Setup) *toolbox {
 	var box, old *toolbox
 	s.update(func() {
 		if s.toolbox == nil || !reflect.DeepEqual(s.toolbox.rules, setup.Tools) {
-			old, s.toolbox = s.toolbox, &toolbox{setup.Tools, tools.Open(s.cwd, setup.Tools, s), mcp.NewPool(s.cwd, setup.Tools, s)}
+			workspace := tools.Open(s.cwd, setup.Tools, s)
+			old, s.toolbox = s.toolbox, &toolbox{setup.Tools, workspace, mcp.NewPool(s.cwd, setup.Tools, workspace.Gate(), s.Warn)}
 		}
 		box, s.defaultMode = s.toolbox, setup.PermissionMode
 	})
@@ -90,11 +89,4 @@ func (s *session) callClient(ctx context.Context, call worker.ToolCall) worker.T
 		return worker.ToolResult{Status: worker.ToolError, Content: blocks}
 	}
 	return worker.ToolResult{Status: worker.ToolOK, Content: blocks}
-}
-
-// ToolTitle says in one line what a tool call does.
-func ToolTitle(name string, input protocol.Object) string {
-	var subject struct{ Command, Pattern, Path string }
-	_ = json.Unmarshal([]byte(input), &subject, json.MatchCaseInsensitiveNames(true)) // the name alone will do
-	return oneLine(name+" "+cmp.Or(subject.Command, subject.Pattern, subject.Path), 120)
 }

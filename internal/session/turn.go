@@ -11,6 +11,7 @@ import (
 	"yoi/internal/protocol"
 	"yoi/internal/store"
 	"yoi/internal/strictjson"
+	"yoi/internal/tools"
 	"yoi/llm"
 	"yoi/worker"
 )
@@ -189,7 +190,7 @@ func (t *turn) Tell(code, warning, note string) error {
 // ToolStart implements worker.Host.
 func (t *turn) ToolStart(call worker.ToolCall) {
 	input := protocol.Object(call.Input)
-	t.emit(&protocol.ToolStart{ToolCallID: call.ID, Name: call.Name, Input: input, Title: ToolTitle(call.Name, input)})
+	t.emit(&protocol.ToolStart{ToolCallID: call.ID, Name: call.Name, Input: input, Title: tools.Describe(call.Name, call.Input).Title})
 }
 
 // ToolOutput implements worker.Host.

@@ -1,158 +1,86 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
-	"runtime"
-	"unicode/utf8"
 
-	"yoi/internal/files"
 	"yoi/internal/text"
-	"yoi/internal/tools/search"
 	"yoi/llm"
 	"yoi/worker"
 )
 
-type writeInput struct {
-	Path    string `json:"path"`
-	Content string `json:"content"`
-}
-
-type editInput struct {
-	Path    string `json:"path"`
-	OldText string `json:"old_text"`
-	NewText string `json:"new_text"`
-	All     bool   `json:"all"`
-}
-
 // A rewrite returns a file's next text, and the words that report it.
 type rewrite func(t target, old content) (next, report string, err error)
 
-func (w *Workspace) write(ctx context.Context, call worker.ToolCall, in writeInput) (worker.ToolResult, error) {
-	return w.change(ctx, call, in.Path, func(t target, old content) (string, string, error) {
-		switch {
-		case runtime.GOOS == "windows" && files.IsDeviceName(filepath.Base(t.Path)):
-			return "", "", fmt.Errorf("the name %s is reserved for a device on Windows", t.shown)
-		case !old.exists:
-			return in.Content, "Created " + t.shown, nil
-		}
-		return text.Restyle(in.Content, old.text), "Replaced " + t.shown, w.checkReplace(t, old)
-	})
+// A fileChange is one write by a file tool. The Gate calls its methods in the order in which they stand here.
+type fileChange struct {
+	workspace *Workspace
+	target    target
+	rewrite   rewrite
+
+	// These are set by prepare.
+	old          content
+	next, report string
+	diff         *llm.Diff
 }
 
-func (w *Workspace) edit(ctx context.Context, call worker.ToolCall, in editInput) (worker.ToolResult, error) {
-	return w.change(ctx, call, in.Path, func(t target, old content) (string, string, error) {
-		if !old.exists {
-			return "", "", fmt.Errorf("%s does not exist; use write to create it", t.shown)
-		}
-		if err := checkText(t, old); err != nil {
-			return "", "", err
-		}
-		next, count, err := text.Replace(old.text, in.OldText, in.NewText, in.All)
-		if count > 1 {
-			return next, fmt.Sprintf("Edited %s in %d places", t.shown, count), err
-		}
-		return next, "Edited " + t.shown, err
-	})
-}
-
-// checkText refuses what read refuses.
-func checkText(t target, c content) error {
-	if search.IsBinary([]byte(c.text)) {
-		return fmt.Errorf("%s: %w", t.shown, search.ErrBinary)
-	}
-	return nil
-}
-
-// checkReplace refuses to replace a file that holds anything that the model has not been shown.
-func (w *Workspace) checkReplace(t target, old content) error {
-	if err := checkText(t, old); err != nil {
-		return err
-	}
-	if !utf8.ValidString(old.text) {
-		return fmt.Errorf("%s has bytes that are not UTF-8, which replacing it would lose; use edit, which keeps them", t.shown)
-	}
-	switch line := w.seen.firstUnseen(t.Path, old.text); line {
-	case pastTheEnd:
-		return nil
-	case 0:
-		return fmt.Errorf("%s exists, and you have not read it as it is now; read it before you replace it", t.shown)
-	default:
-		return fmt.Errorf("you have read only part of %s, and not all of line %d; read the rest before you replace it, or use edit", t.shown, line)
-	}
-}
-
-// change works out a file's next text, has it approved, and writes it.
-func (w *Workspace) change(ctx context.Context, call worker.ToolCall, path string, rewrite rewrite) (result worker.ToolResult, err error) {
-	t, err := w.resolve(path)
+func (w *Workspace) planChange(ctx context.Context, path string, rewrite rewrite) (Action, error) {
+	t, err := w.places().resolve(path)
 	if err != nil {
-		return result, err
+		return Action{}, err
 	}
 	if _, name := filepath.Split(path); name == "" || name == "." || name == ".." {
-		return result, fmt.Errorf("%s names a folder, not a file; writing a file in a folder creates the folder", path)
+		return Action{}, fmt.Errorf("%s names a folder, not a file; writing a file in a folder creates the folder", path)
 	}
-	q, err := w.mayWrite(t)
-	if err != nil {
-		return result, err
-	}
-	old, err := w.load(ctx, t)
-	if err != nil {
-		return result, err
-	}
-	next, report, err := rewrite(t, old)
-	if err != nil {
-		return result, w.explain(ctx, call, t, err)
-	}
-	if len(next) > maxFileBytes {
-		return result, tooLarge(t)
-	}
-	diff := &llm.Diff{Path: t.named, NewText: text.Valid(next)}
-	if old.exists {
-		diff.OldText = new(text.Valid(old.text))
-	}
-	if q != nil {
-		if err := w.ask(ctx, call, t, q, diff); err != nil {
-			return result, err
-		}
-		if now, err := w.load(ctx, t); err != nil || now.exists != old.exists || now.text != old.text {
-			return result, fmt.Errorf("%s changed while the user was asked, so nothing was written; read it again", t.shown)
-		}
-	}
-	call.Start()
-	if err := w.commit(ctx, t, old, next); err != nil {
-		return result, err
-	}
-	result, err = succeed(report)
-	result.Diff = diff
-	return result, err
+	change := &fileChange{workspace: w, target: t, rewrite: rewrite}
+	return Action{Access: writeAccess{t}, change: change, Run: func(Terms) (worker.ToolResult, error) { return change.apply(ctx) }}, nil
 }
 
-// explain returns why a change cannot be made. That tells of the file's content, so it takes the right to read.
-func (w *Workspace) explain(ctx context.Context, call worker.ToolCall, t target, failure error) error {
-	q, err := w.mayRead(t, filepath.Dir(t.Path))
-	if err == nil {
-		err = w.ask(ctx, call, t, q, nil)
-	}
-	if err != nil {
+// prepare works out the file's next text.
+func (c *fileChange) prepare(ctx context.Context, call worker.ToolCall) (err error) {
+	t := c.target
+	if c.old, err = c.workspace.load(ctx, t); err != nil {
 		return err
 	}
-	return failure
-}
-
-func (w *Workspace) commit(ctx context.Context, t target, old content, next string) error {
-	if err := ctx.Err(); err != nil {
-		return err
+	if c.next, c.report, err = c.rewrite(t, c.old); err != nil {
+		// The reason tells of the file's content, so it takes the right to read.
+		return cmp.Or(c.workspace.gate.require(ctx, call, readAccess{t, filepath.Dir(t.Path)}), err)
 	}
-	if err := w.host.Checkpoint(Change{Path: t.named, Before: []byte(old.text), Existed: old.exists, AfterSum: checksum(next)}); err != nil {
-		return fmt.Errorf("nothing was written, because the change could not be recorded: %w", err)
+	if len(c.next) > maxFileBytes {
+		return tooLarge(t)
 	}
-	if err := w.store(ctx, t, old, next); err != nil {
-		return err
-	}
-	// An edit of one part teaches the model nothing about the rest.
-	if !old.exists || w.seen.firstUnseen(t.Path, old.text) == pastTheEnd {
-		w.seen.add(t.Path, next, span{1, pastTheEnd})
+	c.diff = &llm.Diff{Path: t.named, NewText: text.Valid(c.next)}
+	if c.old.exists {
+		c.diff.OldText = new(text.Valid(c.old.text))
 	}
 	return nil
+}
+
+// recheck fails if the diff that the user approved no longer holds.
+func (c *fileChange) recheck(ctx context.Context) error {
+	if now, err := c.workspace.load(ctx, c.target); err != nil || now.exists != c.old.exists || now.text != c.old.text {
+		return fmt.Errorf("%s changed while the user was asked, so nothing was written; read it again", c.target.shown)
+	}
+	return nil
+}
+
+// record returns what is needed to undo the change.
+func (c *fileChange) record() Change {
+	return Change{Path: c.target.named, Before: []byte(c.old.text), Existed: c.old.exists, AfterSum: checksum(c.next)}
+}
+
+func (c *fileChange) apply(ctx context.Context) (result worker.ToolResult, err error) {
+	w, t := c.workspace, c.target
+	if err := w.store(ctx, t, c.old, c.next); err != nil {
+		return result, err
+	}
+	// An edit of one part teaches the model nothing about the rest.
+	if !c.old.exists || w.seen.firstUnseen(t.Path, c.old.text) == pastTheEnd {
+		w.seen.add(t.Path, c.next, span{1, pastTheEnd})
+	}
+	result, err = succeed(c.report)
+	result.Diff = c.diff
+	return result, err
 }

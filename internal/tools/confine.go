@@ -9,7 +9,7 @@ import (
 )
 
 func (p *places) policy() sandbox.Policy {
-	return sandbox.Policy{Writable: p.writable, Hidden: slices.Concat(p.secrets, p.state), Frozen: p.own}
+	return sandbox.Policy{Writable: p.writable, Hidden: slices.Concat(p.secrets, p.state), Frozen: p.serverFiles}
 }
 
 // sandboxLimits helps a model to tell whether the sandbox made its command fail.

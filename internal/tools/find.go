@@ -32,15 +32,14 @@ type grepInput struct {
 	Glob    string `json:"glob"`
 }
 
-func (w *Workspace) glob(ctx context.Context, call worker.ToolCall, in globInput) (result worker.ToolResult, err error) {
+func (w *Workspace) glob(ctx context.Context, _ worker.ToolCall, in globInput) (Action, error) {
 	base, pattern := doublestar.SplitPattern(filepath.ToSlash(in.Pattern))
-	t, err := w.resolve(base)
-	if err != nil {
-		return result, err
-	}
-	if err := w.startReading(ctx, call, t, t.Path); err != nil {
-		return result, err
-	}
+	t, err := w.places().resolve(base)
+	run := func(Terms) (worker.ToolResult, error) { return w.listPaths(ctx, t, pattern) }
+	return Action{Access: readAccess{t, t.Path}, Run: run}, err
+}
+
+func (w *Workspace) listPaths(ctx context.Context, t target, pattern string) (result worker.ToolResult, err error) {
 	tree := search.Tree{Dir: t.Path, Skip: w.places().rules.Denies}
 	paths, err := tree.Glob(ctx, cmp.Or(pattern, "*"), maxPaths+1)
 	if err != nil {
@@ -55,26 +54,29 @@ func (w *Workspace) glob(ctx context.Context, call worker.ToolCall, in globInput
 	return succeed(listing(paths, maxPaths))
 }
 
-func (w *Workspace) grep(ctx context.Context, call worker.ToolCall, in grepInput) (result worker.ToolResult, err error) {
+func (w *Workspace) grep(ctx context.Context, _ worker.ToolCall, in grepInput) (Action, error) {
 	pattern, err := search.Compile(in.Pattern)
 	if err != nil {
-		return result, err
+		return Action{}, err
 	}
-	t, err := w.resolve(cmp.Or(in.Path, "."))
+	t, err := w.places().resolve(cmp.Or(in.Path, "."))
 	if err != nil {
-		return result, err
+		return Action{}, err
 	}
 	folder, find := filepath.Dir(t.Path), w.grepFile
 	if info, err := os.Stat(t.Path); err == nil && info.IsDir() {
 		folder, find = t.Path, w.grepFolder
 	}
-	if err := w.startReading(ctx, call, t, folder); err != nil {
-		return result, err
-	}
-	matches, err := find(ctx, t, pattern, in.Glob)
-	if err != nil {
-		return result, err
-	}
+	return Action{Access: readAccess{t, folder}, Run: func(Terms) (worker.ToolResult, error) {
+		matches, err := find(ctx, t, pattern, in.Glob)
+		if err != nil {
+			return worker.ToolResult{}, err
+		}
+		return listMatches(t, matches)
+	}}, nil
+}
+
+func listMatches(t target, matches []search.Match) (worker.ToolResult, error) {
 	if matches == nil {
 		return succeed("No line matches.")
 	}

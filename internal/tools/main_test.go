@@ -27,7 +27,7 @@ func TestMain(m *testing.M) {
 	switch os.Args[min(1, len(os.Args)-1)] {
 	case "serve":
 		workspace := tools.Open(os.Args[2], tools.Config{}, &toolstest.Host{Is: protocol.ModeFull})
-		toolstest.Run(context.Background(), workspace.Tools(nil), "shell", os.Args[3], func(s string) { fmt.Print(s) })
+		toolstest.Run(context.Background(), workspace.Tools(tools.Names()), "shell", os.Args[3], func(s string) { fmt.Print(s) })
 	case "dial":
 		_, err = net.Dial(os.Args[2], os.Args[3])
 	case "listen":
@@ -105,7 +105,7 @@ func encode(in args) string {
 }
 
 func (w *world) run(tool string, in args) worker.ToolResult {
-	return toolstest.Run(w.Context(), w.Tools(nil), tool, encode(in), nil)
+	return toolstest.Run(w.Context(), w.Tools(tools.Names()), tool, encode(in), nil)
 }
 
 func (w *world) expect(tool string, in args, status worker.ToolStatus, want string) string {

@@ -10,18 +10,20 @@ import (
 	"strings"
 
 	"yoi/internal/files"
+	"yoi/internal/instructions"
 	"yoi/internal/tools/permit"
 )
 
 // places is the folders that decide what is allowed. Their links are followed once, so that a command gains
 // nothing by replacing one of them with a link.
 type places struct {
-	cwd, temp, output string
-	secrets           []string // hold credentials
-	own               []string // our configuration and state
-	state             []string // our state, if there is a folder for it
-	writable          []string // what a sandboxed command may change
-	rules             permit.Paths
+	cwd, temp, output   string
+	namedCwd, configDir string   // as they were given, links included
+	secrets             []string // hold credentials
+	serverFiles         []string // our configuration and state
+	state               []string // our state, if there is a folder for it
+	writable            []string // what a sandboxed command may change
+	rules               permit.Paths
 }
 
 func findPlaces(cwd string, config Config) *places {
@@ -36,14 +38,16 @@ func findPlaces(cwd string, config Config) *places {
 	}
 	cache, _ := os.UserCacheDir()
 	return &places{
-		cwd:      files.RealOrSame(cwd),
-		temp:     files.RealOrSame(os.TempDir()),
-		output:   files.RealOrSame(config.OutputDir()),
-		secrets:  resolved(append([]string{"~/.ssh", "~/.gnupg", "~/.aws"}, config.Secrets...)...),
-		own:      resolved(append(configFiles(config.ConfigDir), config.StateDir)...),
-		state:    resolved(config.StateDir),
-		writable: resolved(append([]string{cwd, os.TempDir(), cache}, config.SandboxWritable...)...),
-		rules:    config.Rules.Paths(cwd),
+		namedCwd:    cwd,
+		configDir:   config.ConfigDir,
+		cwd:         files.RealOrSame(cwd),
+		temp:        files.RealOrSame(os.TempDir()),
+		output:      files.RealOrSame(config.OutputDir()),
+		secrets:     resolved(append([]string{"~/.ssh", "~/.gnupg", "~/.aws"}, config.Secrets...)...),
+		serverFiles: resolved(append(configFiles(config.ConfigDir), config.StateDir)...),
+		state:       resolved(config.StateDir),
+		writable:    resolved(append([]string{cwd, os.TempDir(), cache}, config.SandboxWritable...)...),
+		rules:       config.Rules.Paths(cwd),
 	}
 }
 
@@ -70,7 +74,13 @@ func (p *places) secret(path string) bool {
 func (p *places) withheld(path string) bool { return p.secret(path) || p.rules.Denies(path) }
 
 // guarded reports a file whose change could run a program or widen the model's rights.
-func (p *places) guarded(path string) bool { return permit.InGit(path) || withinFolded(p.own, path) }
+func (p *places) guarded(path string) bool {
+	return permit.InGit(path) || withinFolded(p.serverFiles, path)
+}
+
+func (p *places) instructions() instructions.Sources {
+	return instructions.Sources{Cwd: p.cwd, ConfigDir: p.configDir, Withheld: p.withheld}
+}
 
 // A target is a path that a model named.
 type target struct {
@@ -84,11 +94,11 @@ type target struct {
 // is reports whether the path passes a test under either of its names.
 func (t target) is(test func(path string) bool) bool { return test(t.named) || test(t.Path) }
 
-func (w *Workspace) resolve(path string) (target, error) {
+func (p *places) resolve(path string) (target, error) {
 	if path == "" {
 		return target{}, errors.New("the path is empty")
 	}
-	named := files.Abs(w.cwd, path)
+	named := files.Abs(p.namedCwd, path)
 	// On Windows "a:b", "a." and "a " are other names for a, which would slip past every rule.
 	if runtime.GOOS == "windows" && (strings.Contains(filepath.Base(named), ":") || strings.TrimRight(named, ". ") != named) {
 		return target{}, fmt.Errorf("%s is not a plain file name", path)
@@ -97,10 +107,9 @@ func (w *Workspace) resolve(path string) (target, error) {
 	if err != nil {
 		return target{}, err
 	}
-	cwd := w.places().cwd
-	if !files.Within(cwd, resolved) {
+	if !files.Within(p.cwd, resolved) {
 		return target{File: files.At(resolved), named: named, shown: resolved}, nil
 	}
-	shown, err := filepath.Rel(cwd, resolved)
-	return target{File: files.File{Root: cwd, Path: resolved}, named: named, shown: shown, inside: true}, err
+	shown, err := filepath.Rel(p.cwd, resolved)
+	return target{File: files.File{Root: p.cwd, Path: resolved}, named: named, shown: shown, inside: true}, err
 }

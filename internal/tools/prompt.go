@@ -3,8 +3,6 @@ package tools
 import (
 	"fmt"
 	"runtime"
-
-	"yoi/internal/instructions"
 )
 
 // Prompt returns the system prompt, which is the same at every call. It is short, so that a model with a small
@@ -26,8 +24,4 @@ Shell: %s
 }
 
 // Instructions returns the AGENTS.md files and the list of skills, as they are now.
-func (w *Workspace) Instructions() string { return w.sources().Text() }
-
-func (w *Workspace) sources() instructions.Sources {
-	return instructions.Sources{Cwd: w.places().cwd, ConfigDir: w.config.ConfigDir, Withheld: w.places().withheld}
-}
+func (w *Workspace) Instructions() string { return w.places().instructions().Text() }

@@ -16,7 +16,7 @@ func TestPromptIsSmall(t *testing.T) {
 	w := newWorld(t, protocol.ModeAsk)
 	workspace := tools.Open("/home/me/project", tools.Config{Shell: "/bin/zsh"}, w.Host)
 	size, names := len(workspace.Prompt()), []string{}
-	for _, tool := range workspace.Tools(nil) {
+	for _, tool := range workspace.Tools(tools.Names()) {
 		size += len(`{"type":"function","function":{"name":"","description":"","parameters":}},` + tool.Name + tool.Description + tool.InputSchema)
 		names = append(names, tool.Name)
 	}

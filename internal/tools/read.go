@@ -26,14 +26,13 @@ type readInput struct {
 	Limit  float64 `json:"limit"`
 }
 
-func (w *Workspace) read(ctx context.Context, call worker.ToolCall, in readInput) (result worker.ToolResult, err error) {
-	t, err := w.resolve(in.Path)
-	if err != nil {
-		return result, err
-	}
-	if err := w.startReading(ctx, call, t, filepath.Dir(t.Path)); err != nil {
-		return result, err
-	}
+func (w *Workspace) read(ctx context.Context, _ worker.ToolCall, in readInput) (Action, error) {
+	t, err := w.places().resolve(in.Path)
+	run := func(Terms) (worker.ToolResult, error) { return w.readFile(ctx, t, in) }
+	return Action{Access: readAccess{t, filepath.Dir(t.Path)}, Run: run}, err
+}
+
+func (w *Workspace) readFile(ctx context.Context, t target, in readInput) (result worker.ToolResult, err error) {
 	file, err := w.open(ctx, t)
 	if err != nil {
 		return result, err

@@ -34,15 +34,13 @@ func (in shellInput) timeout() time.Duration {
 	return time.Duration(min(in.TimeoutSeconds, maxTimeout.Seconds()) * float64(time.Second))
 }
 
-func (w *Workspace) runShell(ctx context.Context, call worker.ToolCall, in shellInput) (result worker.ToolResult, err error) {
+func (w *Workspace) runShell(ctx context.Context, call worker.ToolCall, in shellInput) (Action, error) {
 	script, err := w.shell().check(in.Command)
-	if err != nil {
-		return result, err
-	}
-	sandboxed, err := w.permitCommand(ctx, call, in, script)
-	if err != nil {
-		return result, err
-	}
+	run := func(terms Terms) (worker.ToolResult, error) { return w.runCommand(ctx, call, in, terms.Sandboxed) }
+	return Action{Access: commandAccess{in.Command, script, in.Unsandboxed}, Run: run}, err
+}
+
+func (w *Workspace) runCommand(ctx context.Context, call worker.ToolCall, in shellInput, sandboxed bool) (result worker.ToolResult, err error) {
 	if _, err := os.Stat(w.cwd); err != nil {
 		return result, fmt.Errorf("the workspace is gone: %w", err)
 	}
@@ -60,7 +58,6 @@ func (w *Workspace) runShell(ctx context.Context, call worker.ToolCall, in shell
 		}
 	}
 
-	call.Start()
 	capture, stream := w.outputs.Capture(), output.NewStream(call.Output)
 	command.Stdout = io.MultiWriter(capture, stream)
 	command.Stderr = command.Stdout

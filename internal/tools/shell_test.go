@@ -16,6 +16,7 @@ import (
 	"unicode/utf8"
 
 	"yoi/internal/protocol"
+	"yoi/internal/tools"
 	"yoi/internal/tools/toolstest"
 	"yoi/worker"
 )
@@ -67,7 +68,7 @@ func TestTreeEndsOnCancel(t *testing.T) {
 	w := newWorld(t, protocol.ModeFull)
 	command, awaitEnd := w.tree()
 	ctx, cancel := context.WithCancel(t.Context())
-	result := toolstest.Run(ctx, w.Tools(nil), "shell", encode(sh(command+"; wait")), func(string) { cancel() })
+	result := toolstest.Run(ctx, w.Tools(tools.Names()), "shell", encode(sh(command+"; wait")), func(string) { cancel() })
 	if result.Status != worker.ToolCancelled || result.Content[0].Text != "ready\n[Cancelled.]" {
 		t.Error(result)
 	}
@@ -91,7 +92,7 @@ func TestTreeEndsWhenTheServerIsKilled(t *testing.T) {
 func TestLongOutput(t *testing.T) {
 	w := newWorld(t, protocol.ModeFull)
 	var streamed strings.Builder
-	result := toolstest.Run(t.Context(), w.Tools(nil), "shell", encode(sh(`seq 9000; yes 日本 | tr -d '\n' | head -c 12000000; echo; echo end`)), func(delta string) {
+	result := toolstest.Run(t.Context(), w.Tools(tools.Names()), "shell", encode(sh(`seq 9000; yes 日本 | tr -d '\n' | head -c 12000000; echo; echo end`)), func(delta string) {
 		if !utf8.ValidString(delta) {
 			t.Error("a delta is not UTF-8")
 		}

@@ -40,7 +40,7 @@ func (w *Workspace) Undo(ctx context.Context, changes []Change) (restored, confl
 
 func (w *Workspace) restore(ctx context.Context, history []Change) error {
 	first := history[0]
-	t, err := w.resolve(first.Path)
+	t, err := w.places().resolve(first.Path)
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"yoi/internal/protocol"
+	"yoi/internal/tools"
 	"yoi/llm"
 )
 
@@ -46,7 +47,7 @@ func (v *view) replay(state protocol.GetResult) {
 func (v *view) replayTool(use, result protocol.Part) {
 	v.send(sdk.SessionUpdate{ToolCall: &sdk.SessionUpdateToolCall{
 		ToolCallId: sdk.ToolCallId(use.ToolCallID), Title: use.Title, Kind: kindOf(use.Name),
-		RawInput: json.RawMessage(use.Input), Locations: v.locations(use.Input),
+		RawInput: json.RawMessage(use.Input), Locations: v.locations(tools.Describe(use.Name, string(use.Input)).Path),
 		Status: statusOf(result.IsError != nil && !*result.IsError), Content: resultOf(result.Content, result.Diff),
 	}})
 }

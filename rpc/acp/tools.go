@@ -10,7 +10,7 @@ import (
 
 	"yoi/internal/markdown"
 	"yoi/internal/protocol"
-	"yoi/internal/session"
+	"yoi/internal/tools"
 	"yoi/llm"
 	"yoi/worker"
 )
@@ -44,9 +44,10 @@ func (v *view) announceTool(n *protocol.BlockStart) {
 
 func (v *view) describeTool(blockID string) {
 	t := v.tool(blockID)
-	if input := protocol.Object(t.input.String()); json.Valid([]byte(input)) {
-		v.send(sdk.UpdateToolCall(t.id, sdk.WithUpdateTitle(session.ToolTitle(t.name, input)),
-			sdk.WithUpdateRawInput(json.RawMessage(input)), sdk.WithUpdateLocations(v.locations(input))))
+	if input := t.input.String(); json.Valid([]byte(input)) {
+		call := tools.Describe(t.name, input)
+		v.send(sdk.UpdateToolCall(t.id, sdk.WithUpdateTitle(call.Title),
+			sdk.WithUpdateRawInput(json.RawMessage(input)), sdk.WithUpdateLocations(v.locations(call.Path))))
 	}
 }
 
@@ -71,19 +72,7 @@ func (v *view) abandonTools() {
 	v.tools = nil
 }
 
-func kindOf(name string) sdk.ToolKind {
-	switch name {
-	case "read":
-		return sdk.ToolKindRead
-	case "write", "edit":
-		return sdk.ToolKindEdit
-	case "glob", "grep":
-		return sdk.ToolKindSearch
-	case "shell":
-		return sdk.ToolKindExecute
-	}
-	return sdk.ToolKindOther
-}
+func kindOf(name string) sdk.ToolKind { return sdk.ToolKind(tools.Describe(name, "").Kind) }
 
 func statusOf(ok bool) sdk.ToolCallStatus {
 	if ok {
@@ -93,15 +82,14 @@ func statusOf(ok bool) sdk.ToolCallStatus {
 }
 
 // locations lets the editor follow a call to its file.
-func (v *view) locations(input protocol.Object) []sdk.ToolCallLocation {
-	var subject struct{ Path string }
-	if json.Unmarshal([]byte(input), &subject) != nil || subject.Path == "" || v.cwd == "" {
+func (v *view) locations(path string) []sdk.ToolCallLocation {
+	if path == "" || v.cwd == "" {
 		return nil
 	}
-	if !filepath.IsAbs(subject.Path) {
-		subject.Path = filepath.Join(v.cwd, subject.Path)
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(v.cwd, path)
 	}
-	return []sdk.ToolCallLocation{{Path: subject.Path}}
+	return []sdk.ToolCallLocation{{Path: path}}
 }
 
 // resultOf shows a diff if there is one. Text is fenced, because editors take it for Markdown.

@@ -115,7 +115,7 @@ func (conn *connection) wait(ctx context.Context) error {
 func (c *client) fail(conn *connection, err error) {
 	err = errors.New(mask(c.server, fmt.Sprintf("MCP server %q failed: %v", c.server.Name, err)))
 	if conn.ctx.Err() == nil && !c.failing.Swap(true) {
-		c.pool.host.Warn("mcp_failed", err.Error())
+		c.pool.warn("mcp_failed", err.Error())
 	}
 	conn.stop(err)
 }

@@ -111,7 +111,8 @@ func serve(server *sdk.Server) http.Handler {
 
 func newPool(t *testing.T) (*Pool, *toolstest.Host) {
 	host := &toolstest.Host{Is: protocol.ModeFull}
-	pool := NewPool(t.TempDir(), tools.Config{StateDir: t.TempDir(), SecretEnv: []string{"OUR_KEY"}}, host)
+	cwd, config := t.TempDir(), tools.Config{StateDir: t.TempDir(), SecretEnv: []string{"OUR_KEY"}}
+	pool := NewPool(cwd, config, tools.Open(cwd, config, host).Gate(), host.Warn)
 	t.Cleanup(pool.Close)
 	return pool, host
 }

@@ -20,7 +20,8 @@ import (
 type Pool struct {
 	cwd     string
 	config  tools.Config
-	host    tools.Host
+	gate    *tools.Gate
+	warn    func(code, message string)
 	outputs output.Store
 
 	startTimeout, callTimeout time.Duration
@@ -31,9 +32,9 @@ type Pool struct {
 }
 
 // NewPool returns an empty pool, whose servers will run in cwd.
-func NewPool(cwd string, config tools.Config, host tools.Host) *Pool {
+func NewPool(cwd string, config tools.Config, gate *tools.Gate, warn func(code, message string)) *Pool {
 	return &Pool{
-		cwd: cwd, config: config, host: host,
+		cwd: cwd, config: config, gate: gate, warn: warn,
 		outputs:      output.Store{Parent: config.OutputDir()},
 		startTimeout: 30 * time.Second,
 		callTimeout:  10 * time.Minute,

@@ -12,7 +12,6 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"yoi/internal/protocol"
 	"yoi/internal/text"
 	"yoi/internal/tools"
 	"yoi/llm"
@@ -55,32 +54,20 @@ func (c *client) adapt(tool *sdk.Tool) worker.Tool {
 		},
 		Parallel: tool.Annotations != nil && tool.Annotations.ReadOnlyHint,
 		Run: func(ctx context.Context, call worker.ToolCall) worker.ToolResult {
-			status, err := worker.ToolDenied, c.permit(ctx, call, tool.Name)
-			if err == nil {
-				call.Start()
-				var result *sdk.CallToolResult
-				if result, err = c.call(ctx, tool.Name, call.Input); err == nil {
-					return convert(result, c.pool.outputs.Clip)
-				}
-				status = worker.ToolError
-			}
-			if ctx.Err() != nil {
-				return worker.TextResult(worker.ToolCancelled, "Cancelled.")
-			}
-			return worker.TextResult(status, c.pool.outputs.Clip(mask(c.server, err.Error())))
+			return c.pool.gate.Run(ctx, call, tools.Action{
+				Access: tools.MCPAccess{Server: c.server.Name, Tool: tool.Name},
+				Run:    func(tools.Terms) (worker.ToolResult, error) { return c.result(ctx, tool.Name, call.Input) },
+			})
 		},
 	}
 }
 
-func (c *client) permit(ctx context.Context, call worker.ToolCall, tool string) error {
-	switch c.pool.host.Mode() {
-	case protocol.ModeFull:
-		return nil
-	case protocol.ModeReadOnly:
-		return errors.New("the session is read-only, so it cannot use MCP tools")
+func (c *client) result(ctx context.Context, tool, input string) (worker.ToolResult, error) {
+	result, err := c.call(ctx, tool, input)
+	if err != nil {
+		return worker.TextResult(worker.ToolError, c.pool.outputs.Clip(mask(c.server, err.Error()))), ctx.Err()
 	}
-	title := fmt.Sprintf("Use %s of MCP server %s: %s", tool, c.server.Name, call.Input)
-	return c.pool.host.Approve(ctx, tools.Approval{Call: call, Title: title, Grant: legalName(c.server.Name, tool)})
+	return convert(result, c.pool.outputs.Clip), nil
 }
 
 // call starts the server again if it has died. It never repeats a call, which may have had its effect.

@@ -1,0 +1,135 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"yoi/internal/strictjson"
+	"yoi/internal/text"
+	"yoi/worker"
+)
+
+// A Kind is the sort of work that a tool does, by which a front chooses an icon. The values are ACP's.
+type Kind string
+
+// The kinds.
+const (
+	KindRead    Kind = "read"
+	KindEdit    Kind = "edit"
+	KindSearch  Kind = "search"
+	KindExecute Kind = "execute"
+	KindOther   Kind = "other"
+)
+
+// A builtin is all that the server knows about one of its tools.
+type builtin struct {
+	name string
+	kind Kind
+	// subject picks the argument that follows the name in a call's title.
+	subject func(arguments) string
+	// byDefault offers the tool to a session that does not set builtinTools.
+	byDefault bool
+	// parallel lets a call overlap others.
+	parallel bool
+	// description and schema go into every request, so each word costs money.
+	description, schema string
+	plan                planner
+}
+
+// builtins is in the order in which tools are offered. Any change to what a session is offered resets
+// its reasoning and its cache.
+var builtins = []builtin{
+	{
+		name: "read", kind: KindRead, subject: arguments.path, byDefault: true, parallel: true, plan: decoding((*Workspace).read),
+		description: "Read a text file, with line numbers, or an image. offset is the first line, limit the number of lines.",
+		schema:      `{"type":"object","properties":{"path":{"type":"string"},"offset":{"type":"integer"},"limit":{"type":"integer"}},"required":["path"]}`,
+	},
+	{
+		name: "write", kind: KindEdit, subject: arguments.path, byDefault: true, plan: decoding((*Workspace).write),
+		description: "Create a file and its folders, or replace a file that you have read.",
+		schema:      `{"type":"object","properties":{"path":{"type":"string"},"content":{"type":"string"}},"required":["path","content"]}`,
+	},
+	{
+		name: "edit", kind: KindEdit, subject: arguments.path, byDefault: true, plan: decoding((*Workspace).edit),
+		description: "Replace old_text in a file. It must match exactly, without line numbers, and only once unless all is true.",
+		schema:      `{"type":"object","properties":{"path":{"type":"string"},"old_text":{"type":"string"},"new_text":{"type":"string"},"all":{"type":"boolean"}},"required":["path","old_text","new_text"]}`,
+	},
+	{
+		name: "glob", kind: KindSearch, subject: arguments.pattern, byDefault: true, parallel: true, plan: decoding((*Workspace).glob),
+		description: "List the files and folders that match a pattern, such as * or src/**/*.go. Skips what git ignores.",
+		schema:      `{"type":"object","properties":{"pattern":{"type":"string"}},"required":["pattern"]}`,
+	},
+	{
+		name: "grep", kind: KindSearch, subject: arguments.pattern, byDefault: true, parallel: true, plan: decoding((*Workspace).grep),
+		description: "Find lines by RE2 regular expression; (?i) ignores case. path is a file or folder; glob, such as *.go, chooses files. Skips what git ignores.",
+		schema:      `{"type":"object","properties":{"pattern":{"type":"string"},"path":{"type":"string"},"glob":{"type":"string"}},"required":["pattern"]}`,
+	},
+	{
+		name: "shell", kind: KindExecute, subject: arguments.command, byDefault: true, plan: decoding((*Workspace).runShell),
+		description: "Run a command in a new shell in the workspace, with no input, for up to timeout_seconds (default 120). Background jobs end with it. " +
+			"If a sandbox blocks the network or a write that you need, set unsandboxed to ask the user.",
+		schema: `{"type":"object","properties":{"command":{"type":"string"},"timeout_seconds":{"type":"integer"},"unsandboxed":{"type":"boolean"}},"required":["command"]}`,
+	},
+}
+
+// A planner turns a call into an action for the Gate. It must not act, or read a file's content.
+type planner func(w *Workspace, ctx context.Context, call worker.ToolCall) (Action, error)
+
+// decoding returns the planner for a method that takes its input as a struct.
+func decoding[Input any](plan func(*Workspace, context.Context, worker.ToolCall, Input) (Action, error)) planner {
+	return func(w *Workspace, ctx context.Context, call worker.ToolCall) (Action, error) {
+		var input Input
+		if err := strictjson.Unmarshal([]byte(call.Input), &input, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)); err != nil {
+			return Action{}, err
+		}
+		return plan(w, ctx, call, input)
+	}
+}
+
+// Names lists the built-in tools, in order.
+func Names() []string { return names(func(builtin) bool { return true }) }
+
+// Defaults lists those that a session has unless it chooses.
+func Defaults() []string { return names(func(tool builtin) bool { return tool.byDefault }) }
+
+func names(keep func(builtin) bool) []string {
+	var names []string
+	for _, tool := range builtins {
+		if keep(tool) {
+			names = append(names, tool.name)
+		}
+	}
+	return names
+}
+
+// arguments are those that can say what a call is about.
+type arguments struct{ Command, Pattern, Path string }
+
+func (a arguments) command() string { return a.Command }
+func (a arguments) pattern() string { return a.Pattern }
+func (a arguments) path() string    { return a.Path }
+
+// A Description is how a front shows a tool call.
+type Description struct {
+	Kind Kind
+	// Title says in one line what the call does.
+	Title string
+	// Path is the file or folder that the call names, if any, as the model wrote it.
+	Path string
+}
+
+// Describe works for any tool. For one of a client or an MCP server, it goes by the usual names of arguments.
+// The input is JSON, or empty while it is not yet known.
+func Describe(name, input string) Description {
+	var a arguments
+	_ = json.Unmarshal([]byte(input), &a, json.MatchCaseInsensitiveNames(true)) // the name alone will do
+	kind, subject := KindOther, cmp.Or(a.Command, a.Pattern, a.Path)
+	if i := slices.IndexFunc(builtins, func(tool builtin) bool { return tool.name == name }); i >= 0 {
+		kind, subject = builtins[i].kind, cmp.Or(builtins[i].subject(a), subject)
+	}
+	return Description{Kind: kind, Title: text.OneLine(name+" "+subject, 120), Path: a.Path}
+}
