@@ -10,6 +10,7 @@ import (
 
 	"yoi/internal/jsonrpc"
 	"yoi/internal/protocol"
+	"yoi/internal/queue"
 	"yoi/internal/session"
 	"yoi/internal/strictjson"
 	"yoi/internal/version"
@@ -19,60 +20,60 @@ import (
 
 // table gives each method its place in its session's queue, and its work.
 func (s *server) table() map[string]func(*jsonrpc.Request) {
-	m := s.sessions
+	m, account := s.core.Sessions, s.core.Account
 	return map[string]func(*jsonrpc.Request){
 		"initialize":      decoded(s.initialize),
 		"$/cancelRequest": decoded(s.cancelRequest),
 		"shutdown":        decoded(s.shutdown),
 		"exit":            decoded(s.exit),
 
-		"providers/list": queued(s, survey[protocol.Empty], m.Providers),
-		"models/list":    queued(s, survey[protocol.ModelsParams], m.Models),
-		"usage/get":      queued(s, survey[protocol.UsageParams], m.Usage),
-		"session/list":   queued(s, survey[protocol.ListParams], m.List),
+		"providers/list": queued(s, global[protocol.Empty], account.Providers),
+		"models/list":    queued(s, global[protocol.ModelsParams], account.Models),
+		"usage/get":      queued(s, global[protocol.UsageParams], account.Usage),
+		"session/list":   queued(s, global[protocol.ListParams], m.List),
 
-		"session/send":    queued(s, in[protocol.SendParams](session.Work), m.Send),
-		"session/compact": queued(s, in[protocol.SessionParams](session.Work), m.Compact),
-		"session/steer":   queued(s, in[protocol.SteerParams](session.Steer), m.Steer),
-		"session/preview": queued(s, in[protocol.SendParams](session.Change), m.Preview),
-		"session/rewind":  queued(s, in[protocol.RewindParams](session.Change), m.Rewind),
+		"session/send":    queued(s, in[protocol.SendParams](queue.Work), m.Send),
+		"session/compact": queued(s, in[protocol.SessionParams](queue.Work), m.Compact),
+		"session/steer":   queued(s, in[protocol.SteerParams](queue.Steer), m.Steer),
+		"session/preview": queued(s, in[protocol.SendParams](queue.Change), m.Preview),
+		"session/rewind":  queued(s, in[protocol.RewindParams](queue.Change), m.Rewind),
 		"session/close":   queued(s, ending, byID(m.Close)),
 		"session/delete":  queued(s, ending, byID(m.Delete)),
 
-		"session/create": queued(s, func(p *protocol.CreateParams) session.Job {
+		"session/create": queued(s, func(p *protocol.CreateParams) queue.Job {
 			p.SessionID = cmp.Or(p.SessionID, session.NewID())
-			return session.Job{Session: p.SessionID, Order: session.Change, Creates: p.SessionID}
+			return queue.Job{Session: p.SessionID, Order: queue.Change, Creates: p.SessionID}
 		}, m.Create),
-		"session/fork": queued(s, func(p *protocol.ForkParams) session.Job {
-			return session.Job{Session: p.SessionID, Order: session.Change, Creates: p.NewSessionID}
+		"session/fork": queued(s, func(p *protocol.ForkParams) queue.Job {
+			return queue.Job{Session: p.SessionID, Order: queue.Change, Creates: p.NewSessionID}
 		}, m.Fork),
-		"session/cancel": queued(s, func(p *protocol.SessionParams) session.Job {
-			m.Cancel(p.SessionID)
-			return session.Job{Session: p.SessionID, Order: session.Read}
+		"session/cancel": queued(s, func(p *protocol.SessionParams) queue.Job {
+			s.core.Queue.Cancel(p.SessionID)
+			return queue.Job{Session: p.SessionID, Order: queue.Read}
 		}, byID(m.Find)),
-		"session/configure": queued(s, func(p *protocol.ConfigureParams) session.Job {
+		"session/configure": queued(s, func(p *protocol.ConfigureParams) queue.Job {
 			if p.Now {
-				return session.Job{Session: p.SessionID, Order: session.Now}
+				return queue.Job{Session: p.SessionID, Order: queue.Now}
 			}
-			return session.Job{Session: p.SessionID, Order: session.Change}
+			return queue.Job{Session: p.SessionID, Order: queue.Change}
 		}, m.Configure),
-		"session/get": queued(s, func(p *protocol.GetParams) session.Job {
+		"session/get": queued(s, func(p *protocol.GetParams) queue.Job {
 			if p.Wait {
-				return session.Job{Session: p.SessionID, Order: session.Change}
+				return queue.Job{Session: p.SessionID, Order: queue.Change}
 			}
-			return session.Job{Session: p.SessionID, Order: session.Read}
+			return queue.Job{Session: p.SessionID, Order: queue.Read}
 		}, m.Get),
 	}
 }
 
-func survey[P any](*P) session.Job { return session.Job{Order: session.Survey} }
+func global[P any](*P) queue.Job { return queue.Job{Order: queue.Global} }
 
-func in[P interface{ Session() string }](order session.Order) func(*P) session.Job {
-	return func(p *P) session.Job { return session.Job{Session: (*p).Session(), Order: order} }
+func in[P interface{ Session() string }](order queue.Order) func(*P) queue.Job {
+	return func(p *P) queue.Job { return queue.Job{Session: (*p).Session(), Order: order} }
 }
 
-func ending(p *protocol.SessionParams) session.Job {
-	return session.Job{Session: p.SessionID, Order: session.Change, Ends: true}
+func ending(p *protocol.SessionParams) queue.Job {
+	return queue.Job{Session: p.SessionID, Order: queue.Change, Ends: true}
 }
 
 func byID(act func(id string) error) func(context.Context, protocol.SessionParams) (protocol.Empty, error) {
@@ -123,9 +124,9 @@ func sameID(a, b jsontext.Value) bool {
 
 func (s *server) shutdown(r *jsonrpc.Request, _ protocol.Empty) {
 	s.shutDown = true
-	s.sessions.Stop()
+	s.core.Queue.Stop()
 	go func() {
-		s.sessions.Shutdown()
+		s.core.Shutdown()
 		r.Reply(protocol.Empty{}, nil)
 	}()
 }

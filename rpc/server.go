@@ -7,10 +7,10 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"yoi/internal/config"
+	"yoi/internal/core"
 	"yoi/internal/jsonrpc"
 	"yoi/internal/protocol"
-	"yoi/internal/session"
+	"yoi/internal/queue"
 	"yoi/internal/tools"
 )
 
@@ -22,7 +22,7 @@ type Options struct {
 
 type server struct {
 	conn         *jsonrpc.Conn
-	sessions     *session.Manager
+	core         *core.Core
 	methods      map[string]func(*jsonrpc.Request)
 	capabilities atomic.Pointer[protocol.Capabilities]
 	shutDown     bool // only the read loop uses it
@@ -35,19 +35,18 @@ type server struct {
 // are cancelled and saved. Commands are supervised by a copy of the running program, so one that serves
 // sessions with a cwd must call Init.
 func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) error {
-	loader, err := config.NewLoader(options.Model)
-	if err != nil {
-		return err
-	}
 	s := &server{
 		conn:    jsonrpc.NewConn(jsonrpc.Withdrawal{Method: "$/cancelRequest", Member: "id"}),
 		cancels: map[*jsonrpc.Request]context.CancelFunc{},
 	}
 	s.capabilities.Store(&protocol.Capabilities{})
-	s.sessions = session.NewManager(loader, client{s})
+	var err error
+	if s.core, err = core.New(options.Model, client{s}); err != nil {
+		return err
+	}
 	s.methods = s.table()
 	s.conn.Serve(ctx, in, out, s)
-	s.sessions.Shutdown()
+	s.core.Shutdown()
 	return nil
 }
 
@@ -73,7 +72,7 @@ func (*server) Urgent(method string) bool {
 }
 
 // Stop implements jsonrpc.Service.
-func (s *server) Stop() { s.sessions.Stop() }
+func (s *server) Stop() { s.core.Queue.Stop() }
 
 func reply(r *jsonrpc.Request, result any, err error) {
 	if err == nil {
@@ -101,7 +100,7 @@ func decoded[P any](handle func(*jsonrpc.Request, P)) func(*jsonrpc.Request) {
 }
 
 // queued returns a handler that runs in the place which place gives it. Place may complete the params.
-func queued[P, R any](s *server, place func(*P) session.Job, run func(context.Context, P) (R, error)) func(*jsonrpc.Request) {
+func queued[P, R any](s *server, place func(*P) queue.Job, run func(context.Context, P) (R, error)) func(*jsonrpc.Request) {
 	return decoded(func(r *jsonrpc.Request, p P) {
 		job := place(&p)
 		job.Run = func(ctx context.Context) {
@@ -112,7 +111,7 @@ func queued[P, R any](s *server, place func(*P) session.Job, run func(context.Co
 		}
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		if cancel := s.sessions.Enqueue(job); job.Order == session.Work {
+		if cancel := s.core.Queue.Enqueue(job); job.Order == queue.Work {
 			s.cancels[r] = cancel
 		}
 	})

@@ -19,13 +19,13 @@ func (l *Log) Summary(model string) Summary {
 	return Summary{}
 }
 
-// Told returns what every model has been told in the messages that it still sees, or nil.
-func (l *Log) Told() *Told {
-	i := l.Last(func(r *Record) bool { return r.Told != nil || r.Withhold == WithheldOpening })
+// KnownFacts returns what every model has been told in the messages that it still sees, or nil.
+func (l *Log) KnownFacts() *KnownFacts {
+	i := l.Last(func(r *Record) bool { return r.KnownFacts != nil || r.Withhold == WithheldOpening })
 	if i < 0 || l.Last(func(r *Record) bool { return r.Summary != nil && r.Summary.From > i }) >= 0 {
 		return nil
 	}
-	return l.Entries[i].Told
+	return l.Entries[i].KnownFacts
 }
 
 // Context returns the messages that a model is sent: the summary, if any, and all after it. With each

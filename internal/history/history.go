@@ -20,8 +20,8 @@ type Record struct {
 
 	// Instructions are the workspace's as of the first turn. They stay in the system prompt for good.
 	Instructions *string `json:"instructions,omitzero"`
-	// Told is what the model knows once it has read this record's message.
-	Told *Told `json:"told,omitzero"`
+	// KnownFacts are what the model knows once it has read this record's message.
+	KnownFacts *KnownFacts `json:"told,omitzero"`
 	// Prefix is a digest of the system prompt and the tools from here on.
 	Prefix string `json:"prefix,omitzero"`
 	// ResetReasoning says that earlier thinking is never sent again. So does a Summary, to those who see it.
@@ -51,8 +51,8 @@ type End struct {
 	CostUSD    *float64        `json:"costUsd"`
 }
 
-// Told holds the facts that change during a session, and so cannot be in the system prompt.
-type Told struct {
+// KnownFacts are those that change during a session, and so cannot be in the system prompt.
+type KnownFacts struct {
 	Date string `json:"date"`
 	// Instructions is a digest.
 	Instructions string `json:"instructions"`

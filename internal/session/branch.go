@@ -17,15 +17,12 @@ func (m *Manager) Fork(_ context.Context, p protocol.ForkParams) (protocol.ForkR
 	if err := checkID("newSessionId", p.NewSessionID); err != nil {
 		return protocol.ForkResult{}, err
 	}
-	s, done, err := m.peek(p.SessionID)
+	s, state, done, err := m.peek(p.SessionID)
 	if err != nil {
 		return protocol.ForkResult{}, err
 	}
 	defer done()
-	log, err := s.snapshot()
-	if err != nil {
-		return protocol.ForkResult{}, err
-	}
+	log := state.Log
 	last := len(log.Entries) - 1
 	if p.TurnID != "" || log.OpenTurn() != "" {
 		last = log.Last(func(r *history.Record) bool { return r.End != nil && (r.Turn == p.TurnID || p.TurnID == "") })
@@ -37,7 +34,7 @@ func (m *Manager) Fork(_ context.Context, p protocol.ForkParams) (protocol.ForkR
 	for i := range records {
 		records[i] = log.Entries[i].Record
 	}
-	stored := &store.Session{ID: cmp.Or(p.NewSessionID, NewID()), UUID: uuid.NewString(), Cwd: s.cwd, Settings: s.currentSettings()}
+	stored := &store.Session{ID: cmp.Or(p.NewSessionID, NewID()), UUID: uuid.NewString(), Cwd: s.cwd, Settings: s.chosen()}
 	return protocol.ForkResult{SessionID: stored.ID}, m.add(stored, records, s.store == m.memory)
 }
 
@@ -51,11 +48,11 @@ func noTurn(id string) error {
 // Rewind returns a session to just before a turn. The log keeps the turns, but nobody is shown them again.
 func (m *Manager) Rewind(ctx context.Context, p protocol.RewindParams) (protocol.RewindResult, error) {
 	var result protocol.RewindResult
-	s, err := m.take(p.SessionID)
+	s, err := m.hold(p.SessionID)
 	if err != nil {
 		return result, err
 	}
-	log, err := s.snapshot()
+	log, err := s.journal.Snapshot()
 	if err != nil {
 		return result, err
 	}
@@ -69,7 +66,7 @@ func (m *Manager) Rewind(ctx context.Context, p protocol.RewindParams) (protocol
 			return result, err
 		}
 	}
-	return result, s.commit(nil, history.Record{Rewind: &start})
+	return result, s.journal.Commit(nil, history.Record{Rewind: &start})
 }
 
 func (s *session) restoreFiles(ctx context.Context, position int) (restored, conflicts []string, err error) {
@@ -81,6 +78,6 @@ func (s *session) restoreFiles(ctx context.Context, position int) (restored, con
 	if err != nil {
 		return nil, nil, err
 	}
-	restored, conflicts = s.tools(setup).workspace.Undo(ctx, changes)
+	restored, conflicts = s.currentToolbox(setup).workspace.Undo(ctx, changes)
 	return restored, conflicts, s.store.ForgetChanges(s.key, position, restored)
 }

@@ -1,5 +1,5 @@
-// Package session keeps conversations: their queues, settings, turns and approvals. Every front, whether
-// JSON-RPC, ACP or the command line, is a Client of one Manager.
+// Package session keeps the open sessions of one client: which process may change them, their settings and
+// tools, and the start and end of each turn.
 package session
 
 import (
@@ -8,9 +8,9 @@ import (
 	"strings"
 	"sync"
 
-	"yoi/auth"
 	"yoi/internal/config"
 	"yoi/internal/history"
+	"yoi/internal/journal"
 	"yoi/internal/protocol"
 	"yoi/internal/store"
 )
@@ -27,36 +27,32 @@ type Client interface {
 	WriteFile(context.Context, protocol.WriteParams) (protocol.WriteResult, error)
 }
 
-// A Manager holds the sessions of one client. Methods on one session are ordered by calling them from
-// the jobs of Enqueue, or by calling them one after another.
+// A Manager holds the sessions of one client. A session is held from its first change until it is closed, and
+// no other process can change it meanwhile.
+//
+// Find, Get, List, Steer and a Configure with Now may be called at any time. The other methods must not overlap
+// for one session, which package queue sees to.
 type Manager struct {
-	*queue
 	client Client
 	config *config.Loader
 	// disk also has the ledger for the ephemeral sessions, which live in memory.
 	disk, memory *store.Store
 
-	// taking is held while a session is taken or freed.
-	taking sync.Mutex
-	held   sync.Map // id to *session
-	// channels outlast the sessions' closing, so that seq goes on counting.
-	channels sync.Map // id to *channel
+	// holdMu is locked while held changes, and while a session that is not in it is read. So whoever has
+	// holdMu knows that no turn of such a session can start in this process.
+	holdMu    sync.Mutex
+	held      sync.Map // id to *session
+	sequences sync.Map // id to *journal.Sequence
 }
 
 // NewManager returns a Manager that has not yet touched a file.
-func NewManager(loader *config.Loader, client Client) *Manager {
-	return &Manager{
-		queue:  newQueue(),
-		client: client, config: loader, disk: store.New(loader.Dirs.State), memory: store.New(""),
-	}
+func NewManager(loader *config.Loader, disk *store.Store, client Client) *Manager {
+	return &Manager{client: client, config: loader, disk: disk, memory: store.New("")}
 }
 
-// Shutdown cancels and saves every turn, ends all child processes and frees the sessions. It also waits for
-// a login that is being renewed, since a renewal that is not saved signs the user out.
-func (m *Manager) Shutdown() {
-	defer auth.Wait()
-	m.Stop()
-	m.running.Wait()
+// CloseAll ends all child processes and forgets the ephemeral sessions. No other method may be running.
+// Closing the store then unlocks the sessions for other processes.
+func (m *Manager) CloseAll() {
 	var closing sync.WaitGroup
 	for _, s := range m.held.Range {
 		closing.Go(s.(*session).stop)
@@ -64,62 +60,16 @@ func (m *Manager) Shutdown() {
 	closing.Wait()
 	m.held.Clear()
 	m.memory.Close()
-	m.disk.Close()
 }
 
 // NewID returns a name for a session or a turn.
 func NewID() string { return strings.ToLower(rand.Text()[:16]) }
 
+// lookup returns a session if it is held, and otherwise nil.
 func (m *Manager) lookup(id string) *session {
 	s, _ := m.held.Load(id)
 	held, _ := s.(*session)
 	return held
-}
-
-// take returns a session that this process may change. The first time, it mends what a crash left.
-func (m *Manager) take(id string) (*session, error) {
-	if s := m.lookup(id); s != nil {
-		return s, nil
-	}
-	m.taking.Lock()
-	defer m.taking.Unlock()
-	if s := m.lookup(id); s != nil {
-		return s, nil
-	}
-	stored, err := m.disk.Take(id)
-	if err != nil {
-		return nil, err
-	}
-	s := m.newSession(m.disk, stored)
-	records, err := s.load()
-	if err == nil && len(records) > 0 {
-		err = s.commit(nil, records...)
-	}
-	if err != nil {
-		_ = m.disk.Release(stored.Key) // the first error says more
-		return nil, err
-	}
-	s.rest()
-	m.held.Store(id, s)
-	return s, nil
-}
-
-// peek returns a session to read, without taking it, and a function to call afterwards.
-func (m *Manager) peek(id string) (*session, func(), error) {
-	if s := m.lookup(id); s != nil {
-		return s, func() {}, nil
-	}
-	stored, err := m.disk.Find(id)
-	if err != nil {
-		return nil, nil, err
-	}
-	s := m.newSession(m.disk, stored)
-	records, err := s.load()
-	if err != nil {
-		return nil, nil, err
-	}
-	s.log.Add(records...)
-	return s, s.stop, nil
 }
 
 // Find fails unless the session exists.
@@ -131,10 +81,79 @@ func (m *Manager) Find(id string) error {
 	return err
 }
 
+// newSession returns a session without its journal, and the options for that.
+func (m *Manager) newSession(where *store.Store, stored *store.Session) (*session, journal.Options) {
+	s := &session{
+		id: stored.ID, uuid: stored.UUID, cwd: stored.Cwd, key: stored.Key,
+		store: where, ledger: m.disk, config: m.config, client: m.client,
+	}
+	s.settings.Store(&stored.Settings)
+	sequence, _ := m.sequences.LoadOrStore(s.id, &journal.Sequence{})
+	return s, journal.Options{
+		Store: where, Ledger: m.disk, Key: s.key, ID: s.id, UUID: s.uuid,
+		Sequence: sequence.(*journal.Sequence), Send: m.client.Notify, Idle: s.idleTimeout,
+	}
+}
+
+// hold returns a session that this process may change. The first time, it repairs what a crash left.
+func (m *Manager) hold(id string) (*session, error) {
+	if s := m.lookup(id); s != nil {
+		return s, nil
+	}
+	m.holdMu.Lock()
+	defer m.holdMu.Unlock()
+	if s := m.lookup(id); s != nil {
+		return s, nil
+	}
+	stored, err := m.disk.Lock(id)
+	if err != nil {
+		return nil, err
+	}
+	s, options := m.newSession(m.disk, stored)
+	if s.journal, err = journal.Open(options); err != nil {
+		_ = m.disk.Unlock(stored.Key) // the first error says more
+		return nil, err
+	}
+	s.journal.ScheduleEviction()
+	m.held.Store(id, s)
+	return s, nil
+}
+
+// peek returns a session and its state without holding it, and a function to call when done with them.
+func (m *Manager) peek(id string) (s *session, state journal.State, done func(), err error) {
+	done = func() {}
+	if s = m.lookup(id); s != nil {
+		if state, err = s.journal.State(); !state.Stale {
+			return s, state, done, err
+		}
+	}
+	m.holdMu.Lock()
+	defer m.holdMu.Unlock()
+	if s = m.lookup(id); s == nil {
+		if s, err = m.view(id); err != nil {
+			return nil, state, nil, err
+		}
+		done = s.stop
+	}
+	state, err = s.journal.State()
+	return s, state, done, err
+}
+
+// view reads a session that is not held.
+func (m *Manager) view(id string) (*session, error) {
+	stored, contents, err := m.disk.Read(id)
+	if err != nil {
+		return nil, err
+	}
+	s, options := m.newSession(m.disk, stored)
+	s.journal, err = journal.View(options, contents, stored.Busy)
+	return s, err
+}
+
 // add stores a new session and holds it.
 func (m *Manager) add(stored *store.Session, records []history.Record, ephemeral bool) error {
-	m.taking.Lock()
-	defer m.taking.Unlock()
+	m.holdMu.Lock()
+	defer m.holdMu.Unlock()
 	where := m.disk
 	if ephemeral {
 		where = m.memory
@@ -147,16 +166,15 @@ func (m *Manager) add(stored *store.Session, records []history.Record, ephemeral
 	if err := where.Create(stored, records); err != nil {
 		return err
 	}
-	s := m.newSession(where, stored)
-	s.settings = settings
-	s.log = &history.Log{}
-	s.log.Add(records...)
-	s.rest()
-	m.held.Store(stored.ID, s)
+	stored.Settings = settings
+	s, options := m.newSession(where, stored)
+	s.journal = journal.New(options, records)
+	s.journal.ScheduleEviction()
+	m.held.Store(s.id, s)
 	return nil
 }
 
-// Close frees a session for other processes. An ephemeral one is gone.
+// Close unlocks a session for other processes. An ephemeral one is gone.
 func (m *Manager) Close(id string) error {
 	s := m.lookup(id)
 	switch {
@@ -165,36 +183,47 @@ func (m *Manager) Close(id string) error {
 	case s.store == m.memory:
 		return m.Delete(id)
 	}
-	return m.drop(s, s.store.Release)
+	return m.release(s, s.store.Unlock)
 }
 
 // Delete erases a session. What it spent still counts against the budgets.
 func (m *Manager) Delete(id string) error {
-	s := m.lookup(id)
-	if s == nil {
-		// Its log is not loaded, so that a damaged session can be deleted too.
-		stored, err := m.disk.Take(id)
-		if err != nil {
-			return err
-		}
-		s = m.newSession(m.disk, stored)
+	s, err := m.deleteUnlessHeld(id)
+	if s != nil {
+		err = m.release(s, s.store.Delete)
 	}
-	err := m.drop(s, s.store.Delete)
 	if err == nil {
-		m.channels.Delete(id)
+		m.sequences.Delete(id)
 	}
 	return err
 }
 
-func (m *Manager) drop(s *session, free func(key int64) error) error {
-	s.changing.Lock()
-	defer s.changing.Unlock()
-	m.taking.Lock()
+// deleteUnlessHeld returns the session if it is held. It does not load the log, so that a damaged session can
+// be deleted too.
+func (m *Manager) deleteUnlessHeld(id string) (*session, error) {
+	m.holdMu.Lock()
+	defer m.holdMu.Unlock()
+	if s := m.lookup(id); s != nil {
+		return s, nil
+	}
+	stored, err := m.disk.Lock(id)
+	if err != nil {
+		return nil, err
+	}
+	return nil, m.disk.Delete(stored.Key)
+}
+
+// release stops holding a session, once free has unlocked or deleted it in the store.
+func (m *Manager) release(s *session, free func(key int64) error) error {
+	s.settingsMu.Lock()
+	defer s.settingsMu.Unlock()
+	m.holdMu.Lock()
 	err := free(s.key)
 	if err == nil {
+		s.journal.Close()
 		m.held.Delete(s.id)
 	}
-	m.taking.Unlock()
+	m.holdMu.Unlock()
 	if err == nil {
 		s.stop()
 	}

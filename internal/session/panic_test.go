@@ -10,6 +10,7 @@ import (
 
 	"yoi/internal/config"
 	"yoi/internal/protocol"
+	"yoi/internal/store"
 	"yoi/tests/fake"
 )
 
@@ -34,8 +35,10 @@ func TestAPanicFailsOnlyItsTurn(t *testing.T) {
 	entry := fmt.Sprintf("[[provider]]\nid = 'p'\nscheme = 'anthropic'\nbase_url = %q\n", provider.URL)
 	os.WriteFile(filepath.Join(dirs.Config, "providers.toml"), []byte(entry), 0o600)
 	client := &brittle{}
-	m := NewManager(&config.Loader{Dirs: dirs}, client)
-	defer m.Shutdown()
+	disk := store.New(dirs.State)
+	defer disk.Close()
+	m := NewManager(&config.Loader{Dirs: dirs}, disk, client)
+	defer m.CloseAll()
 	if _, err := m.Create(t.Context(), protocol.CreateParams{SessionID: "s", Settings: protocol.Settings{Model: "p/m"}}); err != nil {
 		t.Fatal(err)
 	}

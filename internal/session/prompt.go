@@ -3,53 +3,95 @@ package session
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"yoi/internal/budget"
+	"yoi/internal/caller"
+	"yoi/internal/config"
 	"yoi/internal/history"
 	"yoi/internal/protocol"
 	"yoi/internal/strictjson"
 	"yoi/llm"
+	"yoi/worker"
 )
 
+// A prompt works out what a model is sent beside the history: the user's new message, the system prompt and
+// the tools. A send, a preview and a compaction each build one.
+type prompt struct {
+	session *session
+	turnID  string // empty for a compaction
+	setup   *config.Setup
+	// settings has the defaults filled in.
+	settings protocol.Settings
+	toolbox  *toolbox
+
+	// These are set by opening.
+	responseFormat *llm.ResponseFormat
+	format         *worker.Format
+	asked          string
+	hasImages      bool
+	// tools is set by newCaller.
+	tools []worker.Tool
+}
+
+func (s *session) newPrompt(turnID string) (*prompt, error) {
+	setup, err := s.config.Current()
+	if err != nil {
+		return nil, err
+	}
+	return &prompt{session: s, turnID: turnID, setup: setup, settings: withDefaults(s.chosen(), s.cwd, setup), toolbox: s.currentToolbox(setup)}, nil
+}
+
 // opening checks a send and returns the turn's first record, and the content as the user gave it.
-func (t *turn) opening(ctx context.Context, p protocol.SendParams, log *history.Log) (history.Record, []llm.Block, error) {
-	isTaken := func(r *history.Record) bool { return r.Turn == t.id }
-	content, contentErr := userBlocks(ctx, p.Content, t.box.workspace.ReadAttachment)
-	err := cmp.Or(contentErr, checkID("turnId", t.id), require(log.Last(isTaken) < 0, "turnId", "is that of an earlier turn"),
-		strictjson.Under(t.setFormat(p.ResponseFormat), "responseFormat"))
+func (p *prompt) opening(ctx context.Context, send protocol.SendParams, log *history.Log) (history.Record, []llm.Block, error) {
+	hasID := func(r *history.Record) bool { return r.Turn == p.turnID }
+	content, contentErr := userBlocks(ctx, send.Content, p.toolbox.workspace.ReadAttachment)
+	err := cmp.Or(contentErr, checkID("turnId", p.turnID), require(log.Last(hasID) < 0, "turnId", "is that of an earlier turn"),
+		strictjson.Under(p.setFormat(send.ResponseFormat), "responseFormat"))
 	if err != nil {
 		return history.Record{}, nil, err
 	}
-	record := history.Said(t.id, llm.RoleUser, slices.Clone(content)...)
+	record := history.Said(p.turnID, llm.RoleUser, slices.Clone(content)...)
 	record.Start = true
-	if t.format != nil {
-		record.Message.Content = append(record.Message.Content, t.format.Request)
+	if p.format != nil {
+		record.Message.Content = append(record.Message.Content, p.format.Request)
 	}
-	if t.cwd != "" {
-		t.addNews(&record, log)
+	if p.session.cwd != "" {
+		addChangedFacts(&record, log, p.toolbox.workspace.Instructions())
 	}
-	t.asked = llm.JoinText(slices.DeleteFunc(slices.Clone(record.Message.Content), func(b llm.Block) bool { return b.File != nil }), "\n")
-	t.needsVision = slices.ContainsFunc(content, func(b llm.Block) bool { return b.Type == llm.BlockImage })
+	p.asked = llm.JoinText(slices.DeleteFunc(slices.Clone(record.Message.Content), func(b llm.Block) bool { return b.File != nil }), "\n")
+	p.hasImages = slices.ContainsFunc(content, func(b llm.Block) bool { return b.Type == llm.BlockImage })
 	return record, content, nil
 }
 
-// addNews adds to the user's message what has changed since the model last heard, because a change to the
-// system prompt would spoil caches and signatures.
-func (t *turn) addNews(record *history.Record, log *history.Log) {
-	instructions := t.box.workspace.Instructions()
+func (p *prompt) setFormat(f *protocol.ResponseFormat) (err error) {
+	if f == nil {
+		return nil
+	}
+	err = cmp.Or(strictjson.OneOf("type", f.Type, llm.FormatJSONObject, llm.FormatJSONSchema, llm.FormatGrammar),
+		require((f.Schema != "") == (f.Type == llm.FormatJSONSchema), "schema", "goes with json_schema, and only with that"),
+		require((f.Grammar != "") == (f.Type == llm.FormatGrammar), "grammar", "goes with the type grammar, and only with that"))
+	if err != nil {
+		return err
+	}
+	p.responseFormat = &llm.ResponseFormat{Type: f.Type, Schema: string(f.Schema), Grammar: f.Grammar}
+	p.format, err = worker.NewFormat(p.responseFormat)
+	return strictjson.Under(err, "schema")
+}
+
+// addChangedFacts adds to the user's message what has changed since the model was last told, because a change
+// to the system prompt would spoil caches and signatures.
+func addChangedFacts(record *history.Record, log *history.Log, instructions string) {
 	first := firstInstructions(log)
 	if first == nil {
 		first, record.Instructions = &instructions, &instructions
 	}
-	known := cmp.Or(log.Told(), &history.Told{Instructions: digest(*first)})
-	now := &history.Told{Date: time.Now().Format(time.DateOnly), Instructions: digest(instructions)}
+	known := cmp.Or(log.KnownFacts(), &history.KnownFacts{Instructions: history.Digest(*first)})
+	now := &history.KnownFacts{Date: time.Now().Format(time.DateOnly), Instructions: history.Digest(instructions)}
 	tell := func(text string) {
-		record.Told, record.Message.Content = now, append(record.Message.Content, llm.Note(text))
+		record.KnownFacts, record.Message.Content = now, append(record.Message.Content, llm.Note(text))
 	}
 	if now.Instructions != known.Instructions {
 		tell("The workspace's instructions have changed. These replace the earlier ones:\n\n" + cmp.Or(instructions, "(none)"))
@@ -63,24 +105,48 @@ func firstInstructions(log *history.Log) *string {
 	return history.Latest(log, func(r *history.Record) *string { return r.Instructions })
 }
 
-// settlePrefix fixes the turn's system prompt and tools. If they are new, it returns the record that says so.
-func (t *turn) settlePrefix(ctx context.Context, log *history.Log) []history.Record {
-	t.offered = t.offer(ctx)
-	for _, tool := range t.offered {
-		t.base.Tools = append(t.base.Tools, tool.Tool)
+// newCaller settles the system prompt and the tools, and returns a Caller that sends them. If they differ from
+// those of the last turn, it commits a record that says so.
+func (p *prompt) newCaller(ctx context.Context, log caller.Log, sink caller.Sink) (*caller.Caller, error) {
+	s, settings := p.session, p.settings
+	past, err := log.Snapshot()
+	if err != nil {
+		return nil, err
 	}
-	if t.base.System = t.chosen.System; t.cwd != "" {
-		parts := []string{t.box.workspace.Prompt(), *cmp.Or(firstInstructions(log), new("")), t.chosen.System}
-		t.base.System = strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n")
+	base := llm.Request{
+		Session: s.uuid, System: p.system(past), Format: p.responseFormat,
+		MaxTokens: settings.MaxTokens, Temperature: settings.Temperature, Reasoning: settings.Reasoning,
 	}
-	prefix := digest(fmt.Sprint(t.base.System, t.base.Tools))
-	if last := history.Latest(log, func(r *history.Record) string { return r.Prefix }); last != prefix && ctx.Err() == nil {
-		return []history.Record{{Turn: t.id, Prefix: prefix, ResetReasoning: last != ""}}
+	p.tools = s.offerTools(ctx, p.toolbox, p.setup, settings)
+	for _, tool := range p.tools {
+		base.Tools = append(base.Tools, tool.Tool)
 	}
-	return nil
+	prefix := history.PrefixDigest(base.System, base.Tools)
+	if last := history.Latest(past, func(r *history.Record) string { return r.Prefix }); last != prefix && ctx.Err() == nil {
+		if err := log.Commit(nil, history.Record{Turn: p.turnID, Prefix: prefix, ResetReasoning: last != ""}); err != nil {
+			return nil, err
+		}
+	}
+	return &caller.Caller{
+		Log: log, Sink: sink, Setup: p.setup, Ledger: s.ledger, Caps: p.caps, Session: s.uuid, Turn: p.turnID,
+		Model: settings.Model, Fallback: settings.Fallback, Base: base, Asked: p.asked, NeedsVision: p.hasImages,
+	}, nil
 }
 
-func digest(text string) string {
-	sum := sha256.Sum256([]byte(text))
-	return hex.EncodeToString(sum[:8])
+func (p *prompt) system(log *history.Log) string {
+	if p.session.cwd == "" {
+		return p.settings.System
+	}
+	parts := []string{p.toolbox.workspace.Prompt(), *cmp.Or(firstInstructions(log), new("")), p.settings.System}
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n")
+}
+
+// caps returns the budgets as they are now.
+func (p *prompt) caps() budget.Caps {
+	setup, err := p.session.config.Current()
+	if err != nil {
+		setup = p.setup // a file that is being edited lifts no cap
+	}
+	session := cmp.Or(p.session.chosen().Budget, &protocol.Budget{})
+	return budget.Caps{Session: session.MaxUSD, Day: setup.Budget.Daily, Month: setup.Budget.Monthly}
 }

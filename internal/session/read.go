@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"strconv"
 
-	"yoi/internal/history"
 	"yoi/internal/protocol"
 	"yoi/internal/tools"
 	"yoi/llm"
@@ -25,20 +24,16 @@ func (m *Manager) Get(ctx context.Context, p protocol.GetParams) (protocol.GetRe
 	if err != nil {
 		return protocol.GetResult{}, err
 	}
-	s, done, err := m.peek(p.SessionID)
+	s, state, done, err := m.peek(p.SessionID)
 	if err != nil {
 		return protocol.GetResult{}, err
 	}
 	defer done()
-	result := protocol.GetResult{SessionID: s.id, Cwd: s.cwd}
-	var log *history.Log
-	err = s.withLog(func() {
-		log, result.Settings, result.Running, result.Seq = s.log.Snapshot(), redact(s.settings), s.live.running(), s.channel.seq.Load()
-		result.Usage, result.CostUSD, result.Spending = s.spent.Usage, s.spent.Cost(), s.spent.Spending
-	})
-	if err != nil {
-		return protocol.GetResult{}, err
-	}
+	log, spent := state.Log, state.Spent
+	result := protocol.GetResult{SessionID: s.id, Cwd: s.cwd, Running: state.Running, Seq: state.Seq}
+	result.Usage, result.CostUSD, result.Spending = spent.Usage, spent.Cost(), spent.Spending
+	// Settings change before their notification is numbered, so those read now are at least as new as Seq.
+	result.Settings = redact(s.chosen())
 	page := log.Page(before, cmp.Or(p.Limit, defaultPageMessages))
 	if result.Messages, result.Turns = page.Messages, page.Turns; page.Next > 0 {
 		result.NextCursor = strconv.Itoa(page.Next)
@@ -50,7 +45,7 @@ func (m *Manager) Get(ctx context.Context, p protocol.GetParams) (protocol.GetRe
 		result.Context.UsedTokens = (&llm.Request{System: result.System, Messages: messages}).Tokens()
 	}
 	if setup, err := m.config.Current(); err == nil {
-		result.Settings = inForce(result.Settings, s.cwd, setup)
+		result.Settings = withDefaults(result.Settings, s.cwd, setup)
 		if measure.Model != result.Model {
 			choice, _ := setup.Registry.Choose(ctx, result.Model) // a provider that is gone has no window
 			result.Context.WindowTokens = choice.Window

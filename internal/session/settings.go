@@ -23,7 +23,7 @@ const (
 	hidden = "***"
 )
 
-// Configure changes the settings that the params name, and returns all those in force.
+// Configure changes the settings that the params name, and returns all those that now apply.
 func (m *Manager) Configure(ctx context.Context, p protocol.ConfigureParams) (protocol.Settings, error) {
 	setup, err := m.config.Current()
 	if err != nil {
@@ -34,11 +34,11 @@ func (m *Manager) Configure(ctx context.Context, p protocol.ConfigureParams) (pr
 			return protocol.Settings{}, strictjson.Mistakef(name, "cannot change inside a turn; only permissionMode, budget and title go with now")
 		}
 	}
-	s, err := m.take(p.SessionID)
+	s, err := m.hold(p.SessionID)
 	if err != nil {
 		return protocol.Settings{}, err
 	}
-	merged, _ := s.currentSettings().With(p.Settings, p.Named)
+	merged, _ := s.chosen().With(p.Settings, p.Named)
 	if err := checkSettings(merged, s.cwd); err != nil {
 		return protocol.Settings{}, err
 	}
@@ -53,33 +53,33 @@ func (m *Manager) Configure(ctx context.Context, p protocol.ConfigureParams) (pr
 		return protocol.Settings{}, err
 	}
 	settings, err := s.change(setup, p.Settings, p.Named)
-	if errors.Is(err, errDropped) { // a change with now may overlap a close
+	if errors.Is(err, errClosed) { // a change with now may overlap a close
 		return m.Configure(ctx, p)
 	}
 	return settings, err
 }
 
-var errDropped = errors.New("the session was closed meanwhile")
+var errClosed = errors.New("the session was closed meanwhile")
 
 // change stores the named settings and announces those that differ.
 func (s *session) change(setup *config.Setup, patch protocol.Settings, names []string) (protocol.Settings, error) {
-	s.changing.Lock()
-	defer s.changing.Unlock()
-	if s.lookup(s.id) != s {
-		return protocol.Settings{}, errDropped
+	s.settingsMu.Lock()
+	defer s.settingsMu.Unlock()
+	if s.journal.Closed() {
+		return protocol.Settings{}, errClosed
 	}
-	settings, changed := s.currentSettings().With(patch, names)
-	shown := inForce(redact(settings), s.cwd, setup)
+	settings, changed := s.chosen().With(patch, names)
+	shown := withDefaults(redact(settings), s.cwd, setup)
 	if len(changed) == 0 {
 		return shown, nil
 	}
 	if err := s.store.SaveSettings(s.key, redact(settings)); err != nil {
 		return protocol.Settings{}, err
 	}
-	s.update(func() { s.settings = settings })
+	s.settings.Store(&settings)
 	updated := &protocol.SessionUpdated{Changed: changed}
 	updated.Settings, _ = updated.With(shown, changed)
-	s.emit(updated)
+	s.journal.Notify(updated)
 	return shown, nil
 }
 
@@ -95,8 +95,8 @@ func nameFallbacks(ctx context.Context, setup *config.Setup, names []string) err
 	return nil
 }
 
-// inForce fills in what a session leaves to the configuration and the defaults.
-func inForce(s protocol.Settings, cwd string, setup *config.Setup) protocol.Settings {
+// withDefaults fills in what a session leaves to the configuration and the defaults.
+func withDefaults(s protocol.Settings, cwd string, setup *config.Setup) protocol.Settings {
 	if s.Fallback == nil {
 		s.Fallback = setup.Fallback
 	}
@@ -143,9 +143,9 @@ func checkSettings(s protocol.Settings, cwd string) error {
 	for _, name := range s.BuiltinTools {
 		errs = append(errs, strictjson.OneOf("builtinTools", name, tools.Names()...))
 	}
-	taken := map[string]bool{}
+	seen := map[string]bool{}
 	for i, tool := range s.Tools {
-		errs = append(errs, strictjson.Under(checkTool(tool, taken), "tools", i))
+		errs = append(errs, strictjson.Under(checkTool(tool, seen), "tools", i))
 	}
 	for i, server := range s.MCPServers {
 		errs = append(errs, strictjson.Under(server.Validate(), "mcpServers", i))
@@ -153,13 +153,13 @@ func checkSettings(s protocol.Settings, cwd string) error {
 	return cmp.Or(errs...)
 }
 
-func checkTool(tool protocol.Tool, taken map[string]bool) error {
+func checkTool(tool protocol.Tool, seen map[string]bool) error {
 	var schema struct {
 		Type any `json:"type"`
 	}
 	_ = json.Unmarshal([]byte(tool.InputSchema), &schema) // it is an object, or absent
-	again := taken[tool.Name]
-	taken[tool.Name] = true
+	again := seen[tool.Name]
+	seen[tool.Name] = true
 	return cmp.Or(
 		require(llm.IsToolName(tool.Name), "name", "must have 1 to 64 letters, digits, underscores and dashes, and start with a letter or an underscore"),
 		require(!again, "name", "is that of an earlier tool"),

@@ -22,17 +22,15 @@ type toolbox struct {
 	servers   *mcp.Pool
 }
 
-// tools returns the toolbox. Only a change of its rules makes it anew, since that restarts the MCP servers.
-func (s *session) tools(setup *config.Setup) *toolbox {
-	var box, old *toolbox
-	s.update(func() {
-		if s.toolbox == nil || !reflect.DeepEqual(s.toolbox.rules, setup.Tools) {
-			workspace := tools.Open(s.cwd, setup.Tools, s)
-			old, s.toolbox = s.toolbox, &toolbox{setup.Tools, workspace, mcp.NewPool(s.cwd, setup.Tools, workspace.Gate(), s.Warn)}
-		}
-		box, s.defaultMode = s.toolbox, setup.PermissionMode
-	})
-	old.close()
+// currentToolbox returns the toolbox. Only a change of its rules makes it anew, since that restarts the MCP servers.
+func (s *session) currentToolbox(setup *config.Setup) *toolbox {
+	s.defaultMode.Store(&setup.PermissionMode)
+	if box := s.toolbox.Load(); box != nil && reflect.DeepEqual(box.rules, setup.Tools) {
+		return box
+	}
+	workspace := tools.Open(s.cwd, setup.Tools, s)
+	box := &toolbox{setup.Tools, workspace, mcp.NewPool(s.cwd, setup.Tools, workspace.Gate(), s.Warn)}
+	s.toolbox.Swap(box).close()
 	return box
 }
 
@@ -43,34 +41,32 @@ func (b *toolbox) close() {
 	}
 }
 
-// offer returns a turn's tools in a stable order. A client's tool takes the place of one with its name.
-func (t *turn) offer(ctx context.Context) []worker.Tool {
+// offerTools returns a turn's tools in a stable order. A client's tool takes the place of one with its name.
+func (s *session) offerTools(ctx context.Context, box *toolbox, setup *config.Setup, settings protocol.Settings) []worker.Tool {
 	var offered []worker.Tool
 	var servers []protocol.MCPServer
-	if t.cwd != "" {
-		offered, servers = t.box.workspace.Tools(t.chosen.BuiltinTools), slices.Clone(t.setup.MCPServers)
+	if s.cwd != "" {
+		offered, servers = box.workspace.Tools(settings.BuiltinTools), slices.Clone(setup.MCPServers)
 	}
-	for _, server := range t.chosen.MCPServers {
+	for _, server := range settings.MCPServers {
 		if slices.Contains(slices.Collect(maps.Values(server.Env)), hidden) || slices.Contains(slices.Collect(maps.Values(server.Headers)), hidden) {
-			t.warnOnce("mcp "+server.Name, "mcp_failed",
+			s.journal.WarnOnce("mcp "+server.Name, "mcp_failed",
 				"the MCP server "+server.Name+" is left out, because its env and headers are not stored; give them again with session/configure")
 			continue
 		}
 		servers = append(servers, server)
 	}
-	offered = append(offered, t.box.servers.Tools(ctx, servers)...)
-	for _, tool := range t.chosen.Tools {
+	offered = append(offered, box.servers.Tools(ctx, servers)...)
+	for _, tool := range settings.Tools {
 		offered = slices.DeleteFunc(offered, func(other worker.Tool) bool { return other.Name == tool.Name })
 		schema := string(cmp.Or(tool.InputSchema, `{"type":"object","properties":{}}`))
-		offered = append(offered, worker.Tool{Tool: llm.Tool{Name: tool.Name, Description: tool.Description, InputSchema: schema}, Parallel: true, Run: t.callClient})
+		offered = append(offered, worker.Tool{Tool: llm.Tool{Name: tool.Name, Description: tool.Description, InputSchema: schema}, Parallel: true, Run: s.callClient})
 	}
 	return offered
 }
 
 func (s *session) callParams(call worker.ToolCall) protocol.ToolCallParams {
-	p := protocol.ToolCallParams{SessionID: s.id, ToolCallID: call.ID, Name: call.Name, Input: protocol.Object(call.Input)}
-	s.update(func() { p.TurnID = s.live.turnID })
-	return p
+	return protocol.ToolCallParams{SessionID: s.id, TurnID: s.journal.TurnID(), ToolCallID: call.ID, Name: call.Name, Input: protocol.Object(call.Input)}
 }
 
 func (s *session) callClient(ctx context.Context, call worker.ToolCall) worker.ToolResult {

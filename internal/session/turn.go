@@ -6,148 +6,97 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
-	"yoi/internal/config"
+	"yoi/internal/caller"
 	"yoi/internal/history"
+	"yoi/internal/journal"
 	"yoi/internal/protocol"
-	"yoi/internal/store"
-	"yoi/internal/strictjson"
+	"yoi/internal/queue"
 	"yoi/internal/tools"
 	"yoi/llm"
 	"yoi/worker"
 )
 
-// A turn is the worker.Host of one send. A preview and a compaction use one too, for its way to the models.
+// A turn is one send, from storing the user's message to turn/end. It is the worker's Host.
 type turn struct {
-	*session
-	id     string
-	setup  *config.Setup
-	chosen protocol.Settings
-	box    *toolbox
-	// quiet keeps a preview from warning.
-	quiet bool
-
-	// base is every request of the turn, less its messages.
-	base        llm.Request
-	offered     []worker.Tool
-	format      *worker.Format
-	asked       string
-	needsVision bool
-
-	calls []protocol.Call
-	sum   store.Sum
-	// opened is the model that was last tried.
-	opened string
-	// capped says that the last call's output limit was lowered for a budget.
-	capped bool
-	// cramped says that compaction has not made enough room, so it now waits until a call would not fit at all.
-	cramped bool
+	id      string
+	session *session
+	journal *journal.Journal
+	prompt  *prompt
+	// caller is nil until the prompt's prefix is stored.
+	caller *caller.Caller
 }
 
-func (s *session) newTurn(id string) (*turn, error) {
-	setup, err := s.config.Current()
-	if err != nil {
-		return nil, err
-	}
-	chosen := inForce(s.currentSettings(), s.cwd, setup)
-	return &turn{
-		session: s, id: id, setup: setup, chosen: chosen, box: s.tools(setup),
-		base: llm.Request{Session: s.uuid, MaxTokens: chosen.MaxTokens, Temperature: chosen.Temperature, Reasoning: chosen.Reasoning},
-	}, nil
-}
-
-func (t *turn) setFormat(f *protocol.ResponseFormat) (err error) {
-	if f == nil {
-		return nil
-	}
-	err = cmp.Or(strictjson.OneOf("type", f.Type, llm.FormatJSONObject, llm.FormatJSONSchema, llm.FormatGrammar),
-		require((f.Schema != "") == (f.Type == llm.FormatJSONSchema), "schema", "goes with json_schema, and only with that"),
-		require((f.Grammar != "") == (f.Type == llm.FormatGrammar), "grammar", "goes with the type grammar, and only with that"))
-	if err != nil {
-		return err
-	}
-	t.base.Format = &llm.ResponseFormat{Type: f.Type, Schema: string(f.Schema), Grammar: f.Grammar}
-	t.format, err = worker.NewFormat(t.base.Format)
-	return strictjson.Under(err, "schema")
-}
-
-// Send runs a turn. If ctx has ended already, nothing is stored or told.
+// Send runs a turn. If ctx has ended already, nothing is stored and no notification is sent.
 func (m *Manager) Send(ctx context.Context, p protocol.SendParams) (protocol.SendResult, error) {
 	result := protocol.SendResult{TurnID: cmp.Or(p.TurnID, NewID())}
 	if ctx.Err() != nil {
 		result.StopReason, result.CostUSD = worker.StopCancelled, new(0.0)
 		return result, nil
 	}
-	s, err := m.take(p.SessionID)
+	s, err := m.hold(p.SessionID)
 	if err != nil {
 		return result, err
 	}
-	defer s.rest()
-	t, err := s.newTurn(result.TurnID)
-	if err != nil {
+	defer s.journal.ScheduleEviction()
+	t := &turn{id: result.TurnID, session: s, journal: s.journal}
+	if t.prompt, err = s.newPrompt(t.id); err != nil {
 		return result, err
 	}
 	title, err := t.begin(ctx, p)
 	if err != nil {
 		return result, err
 	}
-	announceStart(ctx)
-	result.Outcome, err = t.end(t.play(ctx, title))
+	queue.Started(ctx)
+	result.Outcome, err = t.end(t.run(ctx, title))
 	return result, err
 }
 
 // begin stores the user's message, and returns the title that it suggests.
 func (t *turn) begin(ctx context.Context, p protocol.SendParams) (string, error) {
-	log, err := t.snapshot()
+	log, err := t.journal.Snapshot()
 	if err != nil {
 		return "", err
 	}
-	record, content, err := t.opening(ctx, p, log)
+	record, content, err := t.prompt.opening(ctx, p, log)
 	if err != nil {
 		return "", err
 	}
 	// The last turn is still open if the store failed at its end.
-	records, err := t.interruption(log, nil)
+	records, err := t.journal.Interruption(log, nil)
 	if err != nil {
 		return "", err
 	}
 	start := &protocol.TurnStart{Envelope: protocol.Envelope{TurnID: t.id}, Content: protocol.ContentOf(content)}
-	return titleOf(content), t.commit(start, append(records, record)...)
+	return titleOf(content), t.journal.Commit(start, append(records, record)...)
 }
 
-func (t *turn) play(ctx context.Context, title string) (result worker.Result, err error) {
+func (t *turn) run(ctx context.Context, title string) (result worker.Result, err error) {
 	defer worker.Recover(&err)
-	if t.currentSettings().Title == "" {
-		if _, err := t.change(t.setup, protocol.Settings{Title: title}, []string{"title"}); err != nil {
+	if t.session.chosen().Title == "" {
+		if _, err := t.session.change(t.prompt.setup, protocol.Settings{Title: title}, []string{"title"}); err != nil {
 			return result, err
 		}
 	}
-	if err := t.commitPrefix(ctx); err != nil {
+	if t.caller, err = t.prompt.newCaller(ctx, t.journal, t.journal); err != nil {
 		return result, err
 	}
-	run := worker.Turn{Host: t, Route: t.route(), Tools: t.offered, MaxSteps: t.chosen.MaxSteps, Format: t.format}
-	return run.Run(ctx)
+	loop := worker.Turn{Host: t, Route: t.caller.Route(), Tools: t.prompt.tools, MaxSteps: t.prompt.settings.MaxSteps, Format: t.prompt.format}
+	return loop.Run(ctx)
 }
 
-func (t *turn) commitPrefix(ctx context.Context) error {
-	log, err := t.snapshot()
-	if err != nil {
-		return err
-	}
-	if records := t.settlePrefix(ctx, log); records != nil {
-		return t.commit(nil, records...)
-	}
-	return nil
-}
-
-// end stores and tells how the turn ended. It tells it even if the store fails.
+// end stores how the turn ended and sends turn/end. It sends that even if the store fails.
 func (t *turn) end(result worker.Result, err error) (protocol.Outcome, error) {
-	end := &protocol.TurnEnd{Outcome: protocol.Outcome{
-		StopReason: result.Stop, Text: result.Text, Usage: t.sum.Usage, CostUSD: t.sum.Cost(), Calls: t.calls,
+	var tally caller.Tally
+	if t.caller != nil {
+		tally = t.caller.Tally()
+	}
+	end := &protocol.TurnEnd{Unsent: t.journal.RefuseSteers(), Outcome: protocol.Outcome{
+		StopReason: result.Stop, Text: result.Text, Usage: tally.Sum.Usage, CostUSD: tally.Sum.Cost(), Calls: tally.Calls,
 	}}
 	if result.Output != "" {
 		end.Output = jsontext.Value(result.Output)
 	}
-	if result.Stop == worker.StopLength && t.capped {
+	if result.Stop == worker.StopLength && tally.OutputCapped {
 		end.StopReason = worker.StopBudget
 	}
 	fail := func() { end.StopReason, end.Error, end.Output = worker.StopError, protocol.ErrorOf(err), nil }
@@ -155,47 +104,59 @@ func (t *turn) end(result worker.Result, err error) (protocol.Outcome, error) {
 		fail()
 	}
 	var records []history.Record
-	var withhold history.Withheld
-	t.update(func() {
-		if t.live.closed = true; t.log != nil {
-			records, withhold = t.log.Unanswered(), t.log.Culprit(err)
+	last := history.Record{Turn: t.id, End: &history.End{StopReason: end.StopReason, Error: end.Error, CostUSD: end.CostUSD}}
+	if log, logErr := t.journal.Snapshot(); logErr == nil {
+		records = log.Unanswered()
+		// What a fallback could not take, the session's own model may.
+		if tally.LastModel == t.prompt.settings.Model {
+			last.Withhold = log.Culprit(err)
 		}
-		for _, steer := range t.live.steers {
-			end.Unsent = append(end.Unsent, protocol.ContentOf(steer))
-		}
-	})
-	if t.opened != t.chosen.Model {
-		withhold = "" // what a fallback could not take, the session's own model may
 	}
-	if withhold != "" {
-		t.Warn("withheld", "the "+string(withhold)+" that failed this turn will not be sent to a model again, so that later turns can succeed")
+	if last.Withhold != "" {
+		t.Warn("withheld", "the "+string(last.Withhold)+" that failed this turn will not be sent to a model again, so that later turns can succeed")
 	}
-	records = append(records, history.Record{
-		Turn: t.id, End: &history.End{StopReason: end.StopReason, Error: end.Error, CostUSD: end.CostUSD},
-		Withhold: withhold,
-	})
-	if storeErr := t.commit(end, records...); storeErr != nil {
+	if storeErr := t.journal.Commit(end, append(records, last)...); storeErr != nil {
 		err = cmp.Or(err, storeErr)
 		fail()
-		t.emit(end)
+		t.journal.Notify(end)
 	}
 	return end.Outcome, err
 }
 
+// Open implements worker.Host.
+func (t *turn) Open(ctx context.Context, model string) (worker.Call, error) {
+	return t.caller.Open(ctx, model)
+}
+
+// Mend implements worker.Host.
+func (t *turn) Mend(ctx context.Context, model string, failure *llm.Error) error {
+	return t.caller.Repair(ctx, model, failure)
+}
+
+// TakeSteers implements worker.Host.
+func (t *turn) TakeSteers() error { return t.journal.CommitSteers() }
+
+// MayEnd implements worker.Host.
+func (t *turn) MayEnd() bool { return t.journal.RefuseSteersIfNone() }
+
+// Warn implements worker.Host.
+func (t *turn) Warn(code, message string) { t.journal.Warn(code, message) }
+
 // Tell implements worker.Host.
 func (t *turn) Tell(code, warning, note string) error {
-	return t.commit(&protocol.SessionWarning{Code: code, Message: warning}, history.Said(t.id, llm.RoleUser, llm.Note(note)))
+	return t.journal.Commit(&protocol.SessionWarning{Code: code, Message: warning}, history.Said(t.id, llm.RoleUser, llm.Note(note)))
 }
 
 // ToolStart implements worker.Host.
 func (t *turn) ToolStart(call worker.ToolCall) {
-	input := protocol.Object(call.Input)
-	t.emit(&protocol.ToolStart{ToolCallID: call.ID, Name: call.Name, Input: input, Title: tools.Describe(call.Name, call.Input).Title})
+	t.journal.Notify(&protocol.ToolStart{
+		ToolCallID: call.ID, Name: call.Name, Input: protocol.Object(call.Input), Title: tools.Describe(call.Name, call.Input).Title,
+	})
 }
 
 // ToolOutput implements worker.Host.
 func (t *turn) ToolOutput(call worker.ToolCall, delta string) {
-	t.emit(&protocol.ToolOutput{ToolCallID: call.ID, Delta: delta})
+	t.journal.Notify(&protocol.ToolOutput{ToolCallID: call.ID, Delta: delta})
 }
 
 // ToolEnd implements worker.Host.
@@ -207,9 +168,9 @@ func (t *turn) ToolEnd(call worker.ToolCall, r worker.ToolResult) error {
 		block.Diff = d
 	}
 	end := &protocol.ToolEnd{ToolCallID: call.ID, Status: r.Status, Content: protocol.ContentOf(r.Content), Diff: r.Diff}
-	err := t.commit(end, history.Said(t.id, llm.RoleTool, block))
+	err := t.journal.Commit(end, history.Said(t.id, llm.RoleTool, block))
 	if err != nil {
-		t.emit(&protocol.ToolEnd{ToolCallID: call.ID, Status: worker.ToolError, Content: protocol.Content{protocol.TextPart(err.Error())}})
+		t.journal.Notify(&protocol.ToolEnd{ToolCallID: call.ID, Status: worker.ToolError, Content: protocol.Content{protocol.TextPart(err.Error())}})
 	}
 	return err
 }

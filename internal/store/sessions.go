@@ -18,17 +18,19 @@ type Session struct {
 	UUID     string
 	Cwd      string
 	Settings protocol.Settings
-	// Busy says that another process has taken it.
-	Busy bool
+	// Busy says that another process has locked it.
+	Busy  bool
+	owner string
 }
 
 // Contents are a session's log, and the text of a reply that was in flight when it was last saved.
 type Contents struct {
 	Log     *history.Log
 	Partial []protocol.RunningBlock
+	owner   string
 }
 
-// Create stores a new session and sets its Key. This process has taken it.
+// Create stores a new session and sets its Key. This process has locked it.
 func (s *Store) Create(session *Session, records []history.Record) error {
 	return s.write(func() error {
 		if _, err := s.find(session.ID); llm.KindOf(err) != protocol.KindSessionNotFound {
@@ -55,24 +57,24 @@ func (s *Store) Create(session *Session, records []history.Record) error {
 	})
 }
 
-// Exists returns the error for an id that is taken.
+// Exists returns the error for an id that is in use.
 func Exists(id string) error {
 	return llm.Errorf(protocol.KindSessionExists, "the session %q exists already; send to it, or choose another id", id)
 }
 
 func (s *Store) find(id string) (*Session, error) {
-	session, owner := &Session{ID: id}, ""
+	session := &Session{ID: id}
 	err := s.query(`SELECT key, uuid, cwd, settings, owner FROM sessions WHERE id = ?`, []any{id}, func(rows *sql.Rows) error {
-		return rows.Scan(&session.Key, &session.UUID, &session.Cwd, jsonColumn{&session.Settings}, &owner)
+		return rows.Scan(&session.Key, &session.UUID, &session.Cwd, jsonColumn{&session.Settings}, &session.owner)
 	})
 	if err == nil && session.Key == 0 {
 		err = llm.Errorf(protocol.KindSessionNotFound, "there is no session %.300q; session/create makes one, and session/list shows those there are", id)
 	}
-	session.Busy = s.livesElsewhere(owner)
+	session.Busy = s.livesElsewhere(session.owner)
 	return session, err
 }
 
-// Find returns a session without taking it.
+// Find returns a session without locking it.
 func (s *Store) Find(id string) (session *Session, err error) {
 	err = s.use(func() error {
 		session, err = s.find(id)
@@ -81,8 +83,8 @@ func (s *Store) Find(id string) (session *Session, err error) {
 	return session, err
 }
 
-// Take makes a session this process's, until Release or its death.
-func (s *Store) Take(id string) (session *Session, err error) {
+// Lock makes a session this process's, until Unlock or the process's death.
+func (s *Store) Lock(id string) (session *Session, err error) {
 	err = s.write(func() error {
 		if session, err = s.find(id); err != nil {
 			return err
@@ -99,9 +101,23 @@ func (s *Store) Take(id string) (session *Session, err error) {
 	return session, err
 }
 
-// Release frees a session for other processes.
-func (s *Store) Release(key int64) error {
+// Unlock frees a session for other processes.
+func (s *Store) Unlock(key int64) error {
 	return s.use(func() error { return s.run(`UPDATE sessions SET owner = '' WHERE key = ?`, key) })
+}
+
+// Read returns a session and its contents without locking it. If Busy is false, an open turn in them is not running.
+func (s *Store) Read(id string) (*Session, Contents, error) {
+	for {
+		session, err := s.Find(id)
+		if err != nil {
+			return nil, Contents{}, err
+		}
+		// Another process may lock the session and start a turn between the two reads.
+		if contents, err := s.Load(session.Key); err != nil || contents.owner == session.owner {
+			return session, contents, err
+		}
+	}
 }
 
 // Load reads a session's contents.
@@ -109,14 +125,19 @@ func (s *Store) Load(key int64) (Contents, error) {
 	c := Contents{Log: &history.Log{}}
 	err := s.use(func() error {
 		// One statement sees one state, so a reply is never both a record and partial.
-		const query = `SELECT key, body FROM records WHERE session = ?1 UNION ALL SELECT 0, body FROM partials WHERE session = ?1 ORDER BY 1`
+		const query = `SELECT key, body FROM records WHERE session = ?1 UNION ALL SELECT 0, body FROM partials WHERE session = ?1
+			UNION ALL SELECT -1, owner FROM sessions WHERE key = ?1 ORDER BY 1`
 		return s.query(query, []any{key}, func(rows *sql.Rows) error {
 			var key int64
 			var body sql.RawBytes
 			if err := rows.Scan(&key, &body); err != nil {
 				return err
 			}
-			if key == 0 {
+			switch key {
+			case -1:
+				c.owner = string(body)
+				return nil
+			case 0:
 				return jsonColumn{&c.Partial}.Scan([]byte(body))
 			}
 			var record history.Record

@@ -72,7 +72,7 @@ func (s *Store) open() error {
 	return nil
 }
 
-// Close frees what this process has taken.
+// Close frees what this process has locked.
 func (s *Store) Close() {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -79,7 +79,7 @@ func (c command) given(arguments []string, attached bool) action {
 }
 
 func (s *server) compact(ctx context.Context, v *view) (string, error) {
-	result, err := s.sessions.Compact(ctx, named(v.id))
+	result, err := s.core.Sessions.Compact(ctx, named(v.id))
 	if !result.Compacted {
 		return "Nothing was summarised.", err
 	}
@@ -87,7 +87,7 @@ func (s *server) compact(ctx context.Context, v *view) (string, error) {
 }
 
 func (s *server) undo(ctx context.Context, v *view) (string, error) {
-	result, err := s.sessions.Rewind(ctx, protocol.RewindParams{SessionParams: named(v.id), Files: true})
+	result, err := s.core.Sessions.Rewind(ctx, protocol.RewindParams{SessionParams: named(v.id), Files: true})
 	if _, noTurn := errors.AsType[*strictjson.Mistake](err); noTurn {
 		return "There is no turn to undo.", nil
 	}
@@ -103,7 +103,7 @@ func (s *server) undo(ctx context.Context, v *view) (string, error) {
 
 func (s *server) usage(ctx context.Context, v *view) (string, error) {
 	state, stateErr := s.state(ctx, v.id)
-	all, err := s.sessions.Usage(ctx, protocol.UsageParams{})
+	all, err := s.core.Account.Usage(ctx, protocol.UsageParams{})
 	cost := fmt.Sprintf("- Cost: $%.4f", state.SessionCostUSD)
 	if state.UnpricedCalls > 0 {
 		cost += fmt.Sprintf(", and %d calls at an unknown price", state.UnpricedCalls)

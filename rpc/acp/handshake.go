@@ -8,7 +8,7 @@ import (
 
 	"yoi/internal/jsonrpc"
 	"yoi/internal/protocol"
-	"yoi/internal/session"
+	"yoi/internal/queue"
 	"yoi/internal/version"
 	"yoi/llm"
 )
@@ -61,15 +61,15 @@ func authMethods(client sdk.ClientCapabilities) ([]sdk.AuthMethod, error) {
 
 // authenticate succeeds if a session could start. It calls no model and stores nothing.
 func (s *server) authenticate(r *jsonrpc.Request, p sdk.AuthenticateRequest) {
-	s.enqueue(r, "", session.Survey, func(ctx context.Context) (any, error) {
+	s.enqueue(r, "", queue.Global, func(ctx context.Context) (any, error) {
 		if p.MethodId != authExisting && p.MethodId != authLogin {
 			return nil, invalid("methodId must be %q or %q", authExisting, authLogin)
 		}
-		trial, err := s.sessions.Create(ctx, protocol.CreateParams{Ephemeral: true})
+		trial, err := s.core.Sessions.Create(ctx, protocol.CreateParams{Ephemeral: true})
 		if err != nil {
 			return nil, orLoginNeeded(err)
 		}
-		return sdk.AuthenticateResponse{}, s.sessions.Close(trial.SessionID)
+		return sdk.AuthenticateResponse{}, s.core.Sessions.Close(trial.SessionID)
 	})
 }
 

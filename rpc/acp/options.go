@@ -10,7 +10,7 @@ import (
 
 	"yoi/internal/jsonrpc"
 	"yoi/internal/protocol"
-	"yoi/internal/session"
+	"yoi/internal/queue"
 	"yoi/llm"
 )
 
@@ -37,7 +37,7 @@ func modes(settings protocol.Settings) *sdk.SessionModeState {
 
 // options returns the editor's pickers. They show the session's settings, and never choose for the user.
 func (s *server) options(ctx context.Context, settings protocol.Settings) []sdk.SessionConfigOption {
-	listed, _ := s.sessions.Models(ctx, protocol.ModelsParams{}) // the current model is offered in any case
+	listed, _ := s.core.Account.Models(ctx, protocol.ModelsParams{}) // the current model is offered in any case
 	var models, permissions sdk.SessionConfigSelectOptionsUngrouped
 	var efforts []llm.Effort
 	for _, m := range listed.Models {
@@ -91,7 +91,7 @@ func (s *server) setOption(r *jsonrpc.Request, request sdk.SetSessionConfigOptio
 		return
 	}
 	var patch protocol.Settings
-	name, order := string(p.ConfigId), session.Change
+	name, order := string(p.ConfigId), queue.Change
 	switch p.ConfigId {
 	case optionModel:
 		patch.Model = string(p.Value)
@@ -100,7 +100,7 @@ func (s *server) setOption(r *jsonrpc.Request, request sdk.SetSessionConfigOptio
 			patch.Reasoning = &llm.ReasoningControl{Effort: effort}
 		}
 	case optionMode:
-		name, order, patch.PermissionMode = "permissionMode", session.Now, protocol.PermissionMode(p.Value)
+		name, order, patch.PermissionMode = "permissionMode", queue.Now, protocol.PermissionMode(p.Value)
 	default:
 		reply(r, nil, invalid("configId must be %q, %q or %q", optionModel, optionReasoning, optionMode))
 		return
@@ -116,7 +116,7 @@ func (s *server) setOption(r *jsonrpc.Request, request sdk.SetSessionConfigOptio
 
 // setMode is the older way to set the mode option, which is kept equal to it.
 func (s *server) setMode(r *jsonrpc.Request, p sdk.SetSessionModeRequest) {
-	s.enqueue(r, p.SessionId, session.Now, func(ctx context.Context) (any, error) {
+	s.enqueue(r, p.SessionId, queue.Now, func(ctx context.Context) (any, error) {
 		if p.ModeId == "" {
 			return nil, invalid("modeId is required")
 		}
@@ -130,5 +130,5 @@ func (s *server) setMode(r *jsonrpc.Request, p sdk.SetSessionModeRequest) {
 }
 
 func (s *server) configure(ctx context.Context, id sdk.SessionId, name string, patch protocol.Settings) (protocol.Settings, error) {
-	return s.sessions.Configure(ctx, protocol.ConfigureParams{SessionParams: named(id), Settings: patch, Named: []string{name}})
+	return s.core.Sessions.Configure(ctx, protocol.ConfigureParams{SessionParams: named(id), Settings: patch, Named: []string{name}})
 }

@@ -14,14 +14,14 @@ import (
 	"yoi/internal/files"
 	"yoi/internal/jsonrpc"
 	"yoi/internal/protocol"
-	"yoi/internal/session"
+	"yoi/internal/queue"
 	"yoi/internal/text"
 	"yoi/llm"
 	"yoi/worker"
 )
 
 func (s *server) prompt(r *jsonrpc.Request, p sdk.PromptRequest) {
-	s.enqueue(r, p.SessionId, session.Work, func(ctx context.Context) (any, error) {
+	s.enqueue(r, p.SessionId, queue.Work, func(ctx context.Context) (any, error) {
 		stop, err := s.answer(ctx, p)
 		if ctx.Err() != nil {
 			stop, err = sdk.StopReasonCancelled, nil // ACP allows no other reply after a cancel
@@ -31,7 +31,7 @@ func (s *server) prompt(r *jsonrpc.Request, p sdk.PromptRequest) {
 }
 
 func (s *server) cancel(r *jsonrpc.Request, p sdk.CancelNotification) {
-	s.sessions.Cancel(string(p.SessionId))
+	s.core.Queue.Cancel(string(p.SessionId))
 	reply(r, protocol.Empty{}, nil)
 }
 
@@ -52,7 +52,7 @@ func (s *server) answer(ctx context.Context, p sdk.PromptRequest) (sdk.StopReaso
 		}
 		return sdk.StopReasonEndTurn, err
 	}
-	result, err := s.sessions.Send(ctx, protocol.SendParams{SessionParams: named(v.id), Content: content})
+	result, err := s.core.Sessions.Send(ctx, protocol.SendParams{SessionParams: named(v.id), Content: content})
 	switch result.StopReason {
 	case worker.StopLength:
 		return sdk.StopReasonMaxTokens, err
@@ -63,7 +63,7 @@ func (s *server) answer(ctx context.Context, p sdk.PromptRequest) (sdk.StopReaso
 	case worker.StopContentFilter:
 		// At a refusal editors drop the turn, so the history does too. One that may have run tools must stay.
 		if len(result.Calls) == 1 {
-			_, err = s.sessions.Rewind(ctx, protocol.RewindParams{SessionParams: named(v.id)})
+			_, err = s.core.Sessions.Rewind(ctx, protocol.RewindParams{SessionParams: named(v.id)})
 			return sdk.StopReasonRefusal, err
 		}
 		v.note("Stopped by the provider's content filter.")

@@ -11,10 +11,10 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
-	"yoi/internal/config"
+	"yoi/internal/core"
 	"yoi/internal/jsonrpc"
 	"yoi/internal/protocol"
-	"yoi/internal/session"
+	"yoi/internal/queue"
 	"yoi/llm"
 	"yoi/rpc"
 )
@@ -26,11 +26,11 @@ const (
 )
 
 type server struct {
-	conn     *jsonrpc.Conn
-	sessions *session.Manager
-	methods  map[string]handler
-	fs       atomic.Pointer[sdk.FileSystemCapabilities]
-	views    sync.Map // the id of an open session to its *view
+	conn    *jsonrpc.Conn
+	core    *core.Core
+	methods map[string]handler
+	fs      atomic.Pointer[sdk.FileSystemCapabilities]
+	views   sync.Map // the id of an open session to its *view
 }
 
 type handler = func(*jsonrpc.Request)
@@ -38,16 +38,15 @@ type handler = func(*jsonrpc.Request)
 // Serve answers one editor until its input ends and the accepted work is done. If ctx ends first, turns
 // are cancelled and saved. The program must have called rpc.Init.
 func Serve(ctx context.Context, in io.Reader, out io.Writer, options rpc.Options) error {
-	loader, err := config.NewLoader(options.Model)
-	if err != nil {
-		return err
-	}
 	s := &server{conn: jsonrpc.NewConn(jsonrpc.Withdrawal{Method: "$/cancel_request", Member: "requestId"})}
 	s.fs.Store(&sdk.FileSystemCapabilities{})
-	s.sessions = session.NewManager(loader, editor{s})
+	var err error
+	if s.core, err = core.New(options.Model, editor{s}); err != nil {
+		return err
+	}
 	s.methods = s.table()
 	s.conn.Serve(ctx, in, out, s)
-	s.sessions.Shutdown()
+	s.core.Shutdown()
 	return nil
 }
 
@@ -81,7 +80,7 @@ func (s *server) Handle(r *jsonrpc.Request) {
 func (*server) Urgent(method string) bool { return method == "session/cancel" }
 
 // Stop implements jsonrpc.Service.
-func (s *server) Stop() { s.sessions.Stop() }
+func (s *server) Stop() { s.core.Queue.Stop() }
 
 // decoded returns a handler that runs on the read loop, once the params have their types.
 func decoded[P any](handle func(*jsonrpc.Request, P)) handler {
@@ -98,8 +97,8 @@ func decoded[P any](handle func(*jsonrpc.Request, P)) handler {
 }
 
 // enqueue answers a request from its place among those of its session.
-func (s *server) enqueue(r *jsonrpc.Request, id sdk.SessionId, order session.Order, run func(context.Context) (any, error)) {
-	s.sessions.Enqueue(session.Job{Session: string(id), Order: order, Run: func(ctx context.Context) {
+func (s *server) enqueue(r *jsonrpc.Request, id sdk.SessionId, order queue.Order, run func(context.Context) (any, error)) {
+	s.core.Queue.Enqueue(queue.Job{Session: string(id), Order: order, Run: func(ctx context.Context) {
 		defer r.Recover()
 		result, err := run(ctx)
 		reply(r, result, err)

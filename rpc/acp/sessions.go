@@ -10,13 +10,14 @@ import (
 
 	"yoi/internal/jsonrpc"
 	"yoi/internal/protocol"
+	"yoi/internal/queue"
 	"yoi/internal/session"
 )
 
 func (s *server) create(r *jsonrpc.Request, p sdk.NewSessionRequest) {
 	id := sdk.SessionId(session.NewID())
 	s.open(r, id, p.Cwd, p.McpServers, func(ctx context.Context, settings protocol.Settings) (any, error) {
-		if _, err := s.sessions.Create(ctx, protocol.CreateParams{SessionID: string(id), Cwd: p.Cwd, Settings: settings}); err != nil {
+		if _, err := s.core.Sessions.Create(ctx, protocol.CreateParams{SessionID: string(id), Cwd: p.Cwd, Settings: settings}); err != nil {
 			return nil, orLoginNeeded(err)
 		}
 		state, err := s.state(ctx, id)
@@ -41,7 +42,7 @@ func (s *server) reopen(r *jsonrpc.Request, id sdk.SessionId, cwd string, server
 		if _, err := s.configure(ctx, id, "mcpServers", settings); err != nil {
 			return nil, err
 		}
-		state, err := s.sessions.GetAll(ctx, string(id))
+		state, err := s.core.Sessions.GetAll(ctx, string(id))
 		if err != nil {
 			return nil, err
 		}
@@ -66,7 +67,7 @@ func (s *server) open(r *jsonrpc.Request, id sdk.SessionId, cwd string, servers 
 		reply(r, nil, err)
 		return
 	}
-	s.sessions.Enqueue(session.Job{Session: string(id), Order: session.Change, Run: func(ctx context.Context) {
+	s.core.Queue.Enqueue(queue.Job{Session: string(id), Order: queue.Change, Run: func(ctx context.Context) {
 		defer r.Recover()
 		result, err := run(ctx, protocol.Settings{MCPServers: mcp})
 		if reply(r, result, err); err == nil {
@@ -99,7 +100,7 @@ func mcpServers(given []sdk.McpServer) ([]protocol.MCPServer, error) {
 
 // state reads a session with as little of its history as can be.
 func (s *server) state(ctx context.Context, id sdk.SessionId) (protocol.GetResult, error) {
-	return s.sessions.Get(ctx, protocol.GetParams{SessionParams: named(id), Limit: 1})
+	return s.core.Sessions.Get(ctx, protocol.GetParams{SessionParams: named(id), Limit: 1})
 }
 
 func named(id sdk.SessionId) protocol.SessionParams {
@@ -107,8 +108,8 @@ func named(id sdk.SessionId) protocol.SessionParams {
 }
 
 func (s *server) list(r *jsonrpc.Request, p sdk.ListSessionsRequest) {
-	s.enqueue(r, "", session.Survey, func(ctx context.Context) (any, error) {
-		page, err := s.sessions.List(ctx, protocol.ListParams{Cwd: orEmpty(p.Cwd), Cursor: orEmpty(p.Cursor)})
+	s.enqueue(r, "", queue.Global, func(ctx context.Context) (any, error) {
+		page, err := s.core.Sessions.List(ctx, protocol.ListParams{Cwd: orEmpty(p.Cwd), Cursor: orEmpty(p.Cursor)})
 		result := sdk.ListSessionsResponse{Sessions: []sdk.SessionInfo{}}
 		if page.NextCursor != "" {
 			result.NextCursor = &page.NextCursor
@@ -128,16 +129,16 @@ func (s *server) list(r *jsonrpc.Request, p sdk.ListSessionsRequest) {
 func orEmpty(text *string) string { return *cmp.Or(text, new("")) }
 
 func (s *server) close(r *jsonrpc.Request, p sdk.CloseSessionRequest) {
-	s.end(r, p.SessionId, s.sessions.Close)
+	s.end(r, p.SessionId, s.core.Sessions.Close)
 }
 
 func (s *server) delete(r *jsonrpc.Request, p sdk.DeleteSessionRequest) {
-	s.end(r, p.SessionId, s.sessions.Delete)
+	s.end(r, p.SessionId, s.core.Sessions.Delete)
 }
 
 func (s *server) end(r *jsonrpc.Request, id sdk.SessionId, free func(id string) error) {
-	s.sessions.Cancel(string(id))
-	s.enqueue(r, id, session.Change, func(context.Context) (any, error) {
+	s.core.Queue.Cancel(string(id))
+	s.enqueue(r, id, queue.Change, func(context.Context) (any, error) {
 		err := free(string(id))
 		if err == nil {
 			s.views.Delete(string(id))

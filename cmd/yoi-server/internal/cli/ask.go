@@ -13,7 +13,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"yoi/internal/config"
+	"yoi/internal/core"
 	"yoi/internal/jsonrpc"
 	"yoi/internal/protocol"
 	"yoi/internal/session"
@@ -32,12 +32,12 @@ func ask(ctx context.Context, o *options) error {
 	if err != nil {
 		return err
 	}
-	return withSessions(o, func(m *session.Manager, t *terminal, _ *config.Loader) error {
-		id, err := openSession(ctx, m, o)
+	return withCore(o, func(c *core.Core, t *terminal) error {
+		id, err := openSession(ctx, c.Sessions, o)
 		if err != nil {
 			return err
 		}
-		result, err := m.Send(whileRead(ctx), protocol.SendParams{
+		result, err := c.Sessions.Send(whileRead(ctx), protocol.SendParams{
 			SessionParams: protocol.SessionParams{SessionID: id}, Content: protocol.Content{protocol.TextPart(text)},
 		})
 		switch {

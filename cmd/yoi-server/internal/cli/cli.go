@@ -14,8 +14,7 @@ import (
 	"slices"
 	"syscall"
 
-	"yoi/internal/config"
-	"yoi/internal/session"
+	"yoi/internal/core"
 	"yoi/internal/version"
 )
 
@@ -184,14 +183,13 @@ func startLog(o *options) error {
 	return nil
 }
 
-// withSessions runs f with a manager whose client is the terminal.
-func withSessions(o *options, f func(*session.Manager, *terminal, *config.Loader) error) error {
-	loader, err := config.NewLoader(o.model)
+// withCore runs f with a Core whose client is the terminal.
+func withCore(o *options, f func(*core.Core, *terminal) error) error {
+	t := newTerminal()
+	c, err := core.New(o.model, t)
 	if err != nil {
 		return err
 	}
-	t := newTerminal()
-	m := session.NewManager(loader, t)
-	defer m.Shutdown()
-	return f(m, t, loader)
+	defer c.Shutdown()
+	return f(c, t)
 }

@@ -10,15 +10,14 @@ import (
 
 	"golang.org/x/term"
 
-	"yoi/auth"
 	"yoi/catalog"
-	"yoi/internal/config"
-	"yoi/internal/session"
+	"yoi/internal/account"
+	"yoi/internal/core"
 )
 
 func login(ctx context.Context, o *options) error {
-	return withSessions(o, func(m *session.Manager, t *terminal, loader *config.Loader) error {
-		p, err := keyedProvider(ctx, loader, o.args)
+	return withCore(o, func(c *core.Core, t *terminal) error {
+		p, err := keyedProvider(ctx, c.Account, o.args)
 		if err != nil {
 			return err
 		}
@@ -26,30 +25,27 @@ func login(ctx context.Context, o *options) error {
 		if err != nil {
 			return err
 		}
-		if err := auth.SaveKey(loader.Dirs.KeysFile(), p.ID, key); err != nil {
+		if err := c.Account.SaveKey(p.ID, key); err != nil {
 			return err
 		}
-		t.note("The key for %s is in %s, which only you can read.", p.ID, loader.Dirs.KeysFile())
+		t.note("The key for %s is in %s, which only you can read.", p.ID, c.Account.Dirs().KeysFile())
 		for _, name := range p.APIKeyEnv {
 			if os.Getenv(name) != "" {
 				t.note("%s is set too, and counts first.", name)
 			}
 		}
-		if err := m.ForgetOutages(p.ID); err != nil {
-			return err
-		}
-		return offerDefault(ctx, t, loader, p)
+		return offerDefault(ctx, t, c.Account, p)
 	})
 }
 
 // keyedProvider returns the provider that the arguments name, or else the user does.
-func keyedProvider(ctx context.Context, loader *config.Loader, args []string) (*catalog.Provider, error) {
-	setup, err := loader.Current()
+func keyedProvider(ctx context.Context, a *account.Account, args []string) (*catalog.Provider, error) {
+	entries, err := a.Catalog()
 	if err != nil {
 		return nil, err
 	}
 	var ids []string
-	for _, p := range setup.Catalog.Providers {
+	for _, p := range entries.Providers {
 		if p.Auth == catalog.AuthKey {
 			ids = append(ids, p.ID)
 		}
@@ -61,7 +57,7 @@ func keyedProvider(ctx context.Context, loader *config.Loader, args []string) (*
 			return nil, err
 		}
 	}
-	switch p := setup.Catalog.Provider(id); {
+	switch p := entries.Provider(id); {
 	case p == nil:
 		return nil, fmt.Errorf("name one of these providers: %s", list)
 	case p.Auth == catalog.AuthCodex:
@@ -89,15 +85,15 @@ func readKey(ctx context.Context, name string) (string, error) {
 }
 
 // offerDefault asks, because a metered model is used only when the user has named it.
-func offerDefault(ctx context.Context, t *terminal, loader *config.Loader, p *catalog.Provider) error {
+func offerDefault(ctx context.Context, t *terminal, a *account.Account, p *catalog.Provider) error {
 	ids := p.ModelIDs()
 	if len(ids) == 0 {
-		t.note("`yoi-server models %s` lists its models. To make one the default, set model in %s.", p.ID, loader.Dirs.File())
+		t.note("`yoi-server models %s` lists its models. To make one the default, set model in %s.", p.ID, a.Dirs().File())
 		return nil
 	}
 	model := p.ID + "/" + ids[0]
 	if !isTerminal(os.Stdin) {
-		t.note("To make it the default, put this line at the top of %s: model = %q", loader.Dirs.File(), model)
+		t.note("To make it the default, put this line at the top of %s: model = %q", a.Dirs().File(), model)
 		return nil
 	}
 	t.note("Its models include: %s", strings.Join(ids, ", "))
@@ -109,15 +105,15 @@ func offerDefault(ctx context.Context, t *terminal, loader *config.Loader, p *ca
 	default:
 		id := strings.TrimPrefix(answer, p.ID+"/")
 		if !slices.Contains(ids, id) {
-			t.note("%q is not among them, so the default stays as it is. To name any model, set model in %s.", id, loader.Dirs.File())
+			t.note("%q is not among them, so the default stays as it is. To name any model, set model in %s.", id, a.Dirs().File())
 			return nil
 		}
 		model = p.ID + "/" + id
 	}
-	if err := loader.Dirs.SetModel(model); err != nil {
+	if err := a.SetDefaultModel(model); err != nil {
 		return err
 	}
-	t.note("The default is %s. To cap what it spends, set budget.daily_usd in %s.", model, loader.Dirs.File())
+	t.note("The default is %s. To cap what it spends, set budget.daily_usd in %s.", model, a.Dirs().File())
 	return nil
 }
 
@@ -125,18 +121,12 @@ func logout(_ context.Context, o *options) error {
 	if len(o.args) == 0 {
 		return errors.New("name the provider, as in: yoi-server logout openai")
 	}
-	loader, err := config.NewLoader("")
-	if err != nil {
+	return withCore(o, func(c *core.Core, t *terminal) error {
+		id := strings.ToLower(o.args[0])
+		err := c.Account.RemoveKey(id)
+		if err == nil {
+			t.note("The key for %s is removed.", id)
+		}
 		return err
-	}
-	// The catalog is not asked, so that the key of a provider that has left it can be removed too.
-	id := strings.ToLower(o.args[0])
-	removed, err := auth.RemoveKey(loader.Dirs.KeysFile(), id)
-	if err == nil && !removed {
-		return fmt.Errorf("no key is stored for %q; one in the environment, or the Codex login, is not ours to remove", id)
-	}
-	if err == nil {
-		fmt.Fprintf(os.Stderr, "The key for %s is removed.\n", id)
-	}
-	return err
+	})
 }

@@ -7,17 +7,15 @@ import (
 	"slices"
 	"strings"
 
-	"yoi/internal/config"
+	"yoi/internal/core"
 	"yoi/internal/protocol"
-	"yoi/internal/session"
-	"yoi/internal/store"
 	"yoi/internal/version"
 	"yoi/llm"
 )
 
 func models(ctx context.Context, o *options) error {
-	return withSessions(o, func(m *session.Manager, t *terminal, _ *config.Loader) error {
-		result, err := m.Models(ctx, protocol.ModelsParams{Provider: strings.Join(o.args, ""), Refresh: o.refresh})
+	return withCore(o, func(c *core.Core, t *terminal) error {
+		result, err := c.Account.Models(ctx, protocol.ModelsParams{Provider: strings.Join(o.args, ""), Refresh: o.refresh})
 		if err != nil {
 			return err
 		}
@@ -74,19 +72,17 @@ func abilities(m protocol.Model) string {
 	return strings.Join(words, " ")
 }
 
-// doctor fails if a session could not be had as things are.
+// doctor fails unless a session could be created and used now.
 func doctor(ctx context.Context, o *options) error {
-	return withSessions(o, func(m *session.Manager, _ *terminal, loader *config.Loader) error {
-		disk := store.New(loader.Dirs.State)
-		storeErr := disk.Check()
-		disk.Close()
-		fmt.Printf("yoi-server %s\nconfiguration: %s\nstore: %s\n\n", version.String(), loader.Dirs.Config, disk.Path())
-		result, err := m.Providers(ctx, protocol.Empty{})
+	return withCore(o, func(c *core.Core, _ *terminal) error {
+		storePath, storeErr := c.Account.CheckStore()
+		fmt.Printf("yoi-server %s\nconfiguration: %s\nstore: %s\n\n", version.String(), c.Account.Dirs().Config, storePath)
+		result, err := c.Account.Providers(ctx, protocol.Empty{})
 		if err != nil {
 			return err
 		}
 		out := newTable()
-		out.row("PROVIDER", "BILLING", "STATE", "CURE")
+		out.row("PROVIDER", "BILLING", "STATE", "FIX")
 		for _, p := range result.Providers {
 			out.row(p.ID, p.Billing, strings.ReplaceAll(string(p.Status), "_", " "), p.Hint)
 		}
@@ -94,29 +90,14 @@ func doctor(ctx context.Context, o *options) error {
 			return err
 		}
 		fmt.Println()
-		return errors.Join(storeErr, checkModels(ctx, loader))
+		usable, err := c.Account.CheckModels(ctx)
+		for _, model := range usable {
+			role := "default model"
+			if model.Fallback {
+				role = "fallback"
+			}
+			fmt.Printf("%s: %s (%s)\n", role, model.ID, model.Billing)
+		}
+		return errors.Join(storeErr, err)
 	})
-}
-
-func checkModels(ctx context.Context, loader *config.Loader) error {
-	setup, err := loader.Current()
-	if err != nil {
-		return err
-	}
-	role := "default model"
-	var errs []error
-	for _, name := range append([]string{setup.Model}, setup.Fallback...) {
-		choice, err := setup.Registry.Choose(ctx, name)
-		if err == nil {
-			err = setup.Registry.Ready(choice.Provider)
-		}
-		if err == nil {
-			_, err = setup.Registry.Model(ctx, choice.ID, false)
-		}
-		if errs = append(errs, err); err == nil {
-			fmt.Printf("%s: %s (%s)\n", role, choice.ID, choice.Billing)
-		}
-		role = "fallback"
-	}
-	return errors.Join(errs...)
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"yoi/internal/config"
+	"yoi/internal/core"
 	"yoi/internal/markdown"
 	"yoi/internal/protocol"
 	"yoi/internal/session"
@@ -14,11 +14,11 @@ import (
 )
 
 func sessions(ctx context.Context, o *options) error {
-	return withSessions(o, func(m *session.Manager, t *terminal, _ *config.Loader) error {
+	return withCore(o, func(c *core.Core, t *terminal) error {
 		if o.export != "" {
-			return export(ctx, m, o, t.screen)
+			return export(ctx, c.Sessions, o, t.screen)
 		}
-		result, err := m.List(ctx, protocol.ListParams{Query: strings.Join(o.args, " "), Limit: 1 << 30})
+		result, err := c.Sessions.List(ctx, protocol.ListParams{Query: strings.Join(o.args, " "), Limit: 1 << 30})
 		switch {
 		case err != nil:
 			return err

@@ -6,15 +6,14 @@ import (
 	"strings"
 	"time"
 
-	"yoi/internal/config"
+	"yoi/internal/core"
 	"yoi/internal/protocol"
-	"yoi/internal/session"
 	"yoi/llm"
 )
 
 func usage(ctx context.Context, o *options) error {
-	return withSessions(o, func(m *session.Manager, _ *terminal, _ *config.Loader) error {
-		result, err := m.Usage(ctx, protocol.UsageParams{Since: o.since})
+	return withCore(o, func(c *core.Core, _ *terminal) error {
+		result, err := c.Account.Usage(ctx, protocol.UsageParams{Since: o.since})
 		if err != nil {
 			return err
 		}

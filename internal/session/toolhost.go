@@ -11,15 +11,16 @@ import (
 )
 
 // Mode implements tools.Host.
-func (s *session) Mode() (mode protocol.PermissionMode) {
-	s.update(func() { mode = cmp.Or(s.settings.PermissionMode, s.defaultMode) })
-	return mode
+func (s *session) Mode() protocol.PermissionMode {
+	return cmp.Or(s.settings.Load().PermissionMode, *s.defaultMode.Load())
 }
+
+// Warn implements tools.Host.
+func (s *session) Warn(code, message string) { s.journal.Warn(code, message) }
 
 // Approve implements tools.Host.
 func (s *session) Approve(ctx context.Context, a tools.Approval) error {
-	granted := false
-	if s.update(func() { granted = s.grants[a.Grant] }); granted {
+	if _, granted := s.grants.Load(a.Grant); granted && a.Grant != "" {
 		return nil
 	}
 	answer, err := protocol.ApproveResult{}, errors.New("this client takes no approvals; declare that capability, or set another permissionMode")
@@ -33,14 +34,14 @@ func (s *session) Approve(ctx context.Context, a tools.Approval) error {
 		s.Warn("approval_denied", "denied without asking: "+a.Title+": "+err.Error())
 		return errors.New("denied: this needs the user's approval, and the user cannot be asked")
 	case answer.Decision == protocol.AllowSession:
-		s.update(func() { s.grants[a.Grant] = a.Grant != "" })
+		s.grants.Store(a.Grant, true)
 	case answer.Decision != protocol.Allow && answer.Message != "":
 		return errors.New("the user denied this, and says: " + answer.Message)
 	case answer.Decision != protocol.Allow:
 		return errors.New("the user denied this")
 	}
 	if answer.Message != "" {
-		s.steer([]llm.Block{llm.Text(answer.Message)})
+		s.journal.Steer([]llm.Block{llm.Text(answer.Message)})
 	}
 	return nil
 }
@@ -65,7 +66,7 @@ func (s *session) WriteBuffer(ctx context.Context, path, text string) (bool, err
 
 // Checkpoint implements tools.Host.
 func (s *session) Checkpoint(change tools.Change) error {
-	log, err := s.snapshot()
+	log, err := s.journal.Snapshot()
 	if err != nil {
 		return err
 	}

@@ -1,4 +1,6 @@
-package session
+// Package queue orders the requests of a connection, so that a client need not wait for one reply before it
+// sends the next request. It knows sessions only by their ids.
+package queue
 
 import (
 	"context"
@@ -19,8 +21,8 @@ const (
 	Work
 	// Now overtakes waiting changes, and all later jobs wait for it.
 	Now
-	// Survey is about no session. It waits for the creation of sessions that nothing holds up.
-	Survey
+	// Global is about no one session. It waits for sessions that are being created, unless other jobs hold those up.
+	Global
 	// Steer waits for the turn that was sent before it to start.
 	Steer
 )
@@ -40,32 +42,38 @@ type Job struct {
 // maxReads bounds the results that are built at once, for a client that asks and does not read.
 const maxReads = 16
 
-// queue orders jobs by chains of channels: each job waits for the closing of those before it.
-type queue struct {
+// A Queue orders jobs by chains of channels: each job waits for the closing of those before it.
+type Queue struct {
 	life context.Context
 	stop context.CancelFunc
 
-	mu      sync.Mutex
-	lanes   map[string]*lane
-	fresh   []signal // the ends of creations that had nothing to wait for
-	reads   chan struct{}
-	running sync.WaitGroup
+	// mu is never held while a job runs.
+	mu        sync.Mutex
+	lanes     map[string]*lane
+	creations []signal // the ends of creations that had nothing to wait for
+	reads     chan struct{}
+	running   sync.WaitGroup
 }
 
-func newQueue() *queue {
+// New returns an empty queue.
+func New() *Queue {
 	life, stop := context.WithCancel(context.Background())
-	return &queue{life: life, stop: stop, lanes: map[string]*lane{}, reads: make(chan struct{}, maxReads)}
+	return &Queue{life: life, stop: stop, lanes: map[string]*lane{}, reads: make(chan struct{}, maxReads)}
 }
 
 type signal = <-chan struct{}
 
+// A lane is the jobs of one session.
 type lane struct {
-	changed, settled, steered signal // the ends of the last change; create or Now; and steer
-	work                      []*ticket
-	jobs                      int
-	ending                    bool // a job that Ends came after the last Work
+	changed signal // closed when the last Change or Work has ended
+	settled signal // closed when the last creation or Now has ended
+	steered signal // closed when the last Steer has ended
+	work    []*ticket
+	jobs    int
+	ending  bool // a job that Ends came after the last Work
 }
 
+// A ticket is how cancels and steers reach a job.
 type ticket struct {
 	cancel   context.CancelFunc
 	started  signal
@@ -75,7 +83,7 @@ type ticket struct {
 type ticketKey struct{}
 
 // Enqueue gives a job its place, and returns without waiting. The function cancels that job alone.
-func (q *queue) Enqueue(job Job) context.CancelFunc {
+func (q *Queue) Enqueue(job Job) context.CancelFunc {
 	ctx, cancel := context.WithCancel(q.life)
 	started, announce := context.WithCancel(context.Background())
 	t := &ticket{cancel, started.Done(), announce}
@@ -91,7 +99,7 @@ func (q *queue) Enqueue(job Job) context.CancelFunc {
 			early = ctx.Done()
 		}
 		await(early, after)
-		if job.Order == Read || job.Order == Survey {
+		if job.Order == Read || job.Order == Global {
 			q.reads <- struct{}{}
 			defer func() { <-q.reads }()
 		}
@@ -121,7 +129,7 @@ func isClosed(s signal) bool {
 }
 
 // enter returns what a job waits for.
-func (q *queue) enter(job Job, t *ticket, done signal) []signal {
+func (q *Queue) enter(job Job, t *ticket, done signal) []signal {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	l := q.join(job.Session)
@@ -139,12 +147,12 @@ func (q *queue) enter(job Job, t *ticket, done signal) []signal {
 		if after, l.steered = append(after, l.steered), done; len(l.work) > 0 {
 			after = append(after, l.work[0].started)
 		}
-	case Survey:
-		after = append(after, q.fresh...)
+	case Global:
+		after = append(after, q.creations...)
 	case Read:
 	}
 	if job.Creates != "" && job.Creates == job.Session && l.jobs == 1 {
-		q.fresh = append(slices.DeleteFunc(q.fresh, isClosed), done)
+		q.creations = append(slices.DeleteFunc(q.creations, isClosed), done)
 	}
 	if job.Creates != "" {
 		if l = q.join(job.Creates); job.Creates != job.Session {
@@ -158,7 +166,7 @@ func (q *queue) enter(job Job, t *ticket, done signal) []signal {
 	return after
 }
 
-func (q *queue) join(id string) *lane {
+func (q *Queue) join(id string) *lane {
 	if q.lanes[id] == nil {
 		q.lanes[id] = &lane{}
 	}
@@ -168,7 +176,7 @@ func (q *queue) join(id string) *lane {
 
 // retire takes a job out of the reach of cancels and steers. It waits for mu, so the next job cannot begin
 // while a cancel is only half done.
-func (q *queue) retire(job Job, t *ticket) {
+func (q *Queue) retire(job Job, t *ticket) {
 	t.cancel()
 	t.announce()
 	q.mu.Lock()
@@ -177,7 +185,7 @@ func (q *queue) retire(job Job, t *ticket) {
 	l.work = slices.DeleteFunc(l.work, func(other *ticket) bool { return other == t })
 }
 
-func (q *queue) leave(job Job) {
+func (q *Queue) leave(job Job) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	ids := []string{job.Session}
@@ -192,7 +200,7 @@ func (q *queue) leave(job Job) {
 }
 
 // Cancel ends a session's running turn and the sends that wait behind it.
-func (q *queue) Cancel(id string) {
+func (q *Queue) Cancel(id string) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	if l := q.lanes[id]; l != nil {
@@ -204,14 +212,17 @@ func (q *queue) Cancel(id string) {
 }
 
 // Stop cancels every job, and those still to come.
-func (q *queue) Stop() {
+func (q *Queue) Stop() {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.stop()
 }
 
-// announceStart lets the steers in that wait for this job.
-func announceStart(ctx context.Context) {
+// Wait returns once every job has ended.
+func (q *Queue) Wait() { q.running.Wait() }
+
+// Started is called by a Work job, with its context, when it can take steers.
+func Started(ctx context.Context) {
 	if t, ok := ctx.Value(ticketKey{}).(*ticket); ok {
 		t.announce()
 	}

@@ -1,31 +1,29 @@
-package session
+package account
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"strings"
 	"time"
 
 	"yoi/catalog"
-	"yoi/internal/budget"
 	"yoi/internal/protocol"
-	"yoi/internal/strictjson"
 	"yoi/llm"
 	"yoi/providers"
 )
 
-// Providers says of each provider whether it can be called, and if not, the cure.
-func (m *Manager) Providers(ctx context.Context, _ protocol.Empty) (protocol.ProvidersResult, error) {
+// Providers says of each provider whether it can be called, and if not, how to fix that.
+func (a *Account) Providers(ctx context.Context, _ protocol.Empty) (protocol.ProvidersResult, error) {
 	var result protocol.ProvidersResult
-	setup, err := m.config.Current()
+	setup, err := a.config.Current()
 	if err != nil {
 		return result, err
 	}
-	quotas, _ := m.disk.Quotas() // a broken store is reported by what needs it
+	quotas, _ := a.store.Quotas() // a broken store is reported by what needs it
 	for _, l := range setup.Registry.Check(ctx) {
 		entry := l.Provider
 		p := protocol.Provider{ID: entry.ID, Name: entry.Name, Tier: entry.Tier, Scheme: entry.Scheme, Billing: entry.Billing, Status: protocol.StatusReady}
-		switch outage, _ := m.disk.Outage(p.ID, p.Billing, ""); {
+		switch outage, _ := a.store.Outage(p.ID, p.Billing, ""); {
 		case !l.Ready:
 			p.Status, p.Hint = protocol.StatusNotConfigured, l.Err.Error()
 		case l.Err != nil:
@@ -45,15 +43,15 @@ func (m *Manager) Providers(ctx context.Context, _ protocol.Empty) (protocol.Pro
 }
 
 // Models lists the models of the catalog, and those that the providers which are ready list themselves.
-func (m *Manager) Models(ctx context.Context, p protocol.ModelsParams) (protocol.ModelsResult, error) {
+func (a *Account) Models(ctx context.Context, p protocol.ModelsParams) (protocol.ModelsResult, error) {
 	var result protocol.ModelsResult
-	setup, err := m.config.Current()
+	setup, err := a.config.Current()
 	if err != nil {
 		return result, err
 	}
 	listings, err := setup.Registry.List(ctx, p.Provider, p.Refresh)
 	if err == nil && p.Refresh {
-		err = m.ForgetOutages(p.Provider)
+		err = a.forgetOutages(p.Provider)
 	}
 	for _, l := range listings {
 		if l.Err != nil && (l.Ready || p.Provider != "") {
@@ -67,9 +65,9 @@ func (m *Manager) Models(ctx context.Context, p protocol.ModelsParams) (protocol
 	return result, err
 }
 
-// ForgetOutages lets a spent provider, or with "" every one, be tried before its reset.
-func (m *Manager) ForgetOutages(provider string) error {
-	return m.disk.ForgetOutages(strings.ToLower(provider))
+// forgetOutages lets a provider whose quota is exhausted, or with "" every one, be tried before its reset.
+func (a *Account) forgetOutages(provider string) error {
+	return a.store.ForgetOutages(strings.ToLower(provider))
 }
 
 func describe(m *providers.Model, available bool) protocol.Model {
@@ -93,22 +91,32 @@ func priceOf(p *catalog.Price, now time.Time) *protocol.Price {
 	return price
 }
 
-// Usage returns what all processes have used, and what is left.
-func (m *Manager) Usage(_ context.Context, p protocol.UsageParams) (protocol.UsageResult, error) {
-	setup, err := m.config.Current()
+// CheckModels resolves the default model and then each fallback, without calling any. It returns those that
+// can be used, and the errors of the others.
+func (a *Account) CheckModels(ctx context.Context) (usable []CheckedModel, err error) {
+	setup, err := a.config.Current()
 	if err != nil {
-		return protocol.UsageResult{}, err
+		return nil, err
 	}
-	now := time.Now()
-	since, err := time.ParseInLocation(time.DateOnly, cmp.Or(p.Since, now.Format("2006-01")+"-01"), time.Local)
-	if err != nil {
-		if since, err = time.Parse(time.RFC3339, p.Since); err != nil {
-			return protocol.UsageResult{}, strictjson.Mistakef("since", "must be a day, as 2026-12-01, or an RFC 3339 time")
+	var errs []error
+	for i, name := range append([]string{setup.Model}, setup.Fallback...) {
+		choice, err := setup.Registry.Choose(ctx, name)
+		if err == nil {
+			err = setup.Registry.Ready(choice.Provider)
+		}
+		if err == nil {
+			_, err = setup.Registry.Model(ctx, choice.ID, false)
+		}
+		if errs = append(errs, err); err == nil {
+			usable = append(usable, CheckedModel{ID: choice.ID, Billing: choice.Billing, Fallback: i > 0})
 		}
 	}
-	rows, rowsErr := m.disk.Usage(since)
-	spent, spentErr := m.disk.Spent("")
-	quotas, quotasErr := m.disk.Quotas()
-	caps := budget.Caps{Day: setup.Budget.Daily, Month: setup.Budget.Monthly}
-	return protocol.UsageResult{Rows: rows, Budgets: caps.States(spent, now), Quotas: quotas}, cmp.Or(rowsErr, spentErr, quotasErr)
+	return usable, errors.Join(errs...)
+}
+
+// A CheckedModel is the default model, or a fallback.
+type CheckedModel struct {
+	ID       string
+	Billing  llm.Billing
+	Fallback bool
 }

@@ -1,4 +1,4 @@
-package session
+package journal
 
 import (
 	"log/slog"
@@ -16,7 +16,7 @@ const (
 	laterSave = time.Second
 )
 
-// live is a running turn as the client has been told of it. The session's mu guards it.
+// live is a running turn as the client has been notified of it. The Journal's mu guards it.
 type live struct {
 	turnID string
 	// blocks are those of the call in flight.
@@ -24,8 +24,8 @@ type live struct {
 	saver  *time.Timer // set while text waits to be saved
 	saved  bool
 
-	steers [][]llm.Block
-	closed bool // to steers
+	steers        [][]llm.Block
+	refusesSteers bool
 }
 
 type liveBlock struct {
@@ -44,11 +44,11 @@ func resumedLive(turnID string, partial []protocol.RunningBlock) *live {
 }
 
 // follow keeps the live turn in step with a notification, and gives that the turn's id.
-func (s *session) follow(n protocol.Notification) {
+func (j *Journal) follow(n protocol.Notification) {
 	if start, ok := n.(*protocol.TurnStart); ok {
-		s.live = &live{turnID: start.TurnID}
+		j.live = &live{turnID: start.TurnID}
 	}
-	l := s.live
+	l := j.live
 	if l == nil {
 		return
 	}
@@ -63,7 +63,7 @@ func (s *session) follow(n protocol.Notification) {
 			if l.saved {
 				delay = laterSave
 			}
-			l.saver = time.AfterFunc(delay, s.savePartial)
+			l.saver = time.AfterFunc(delay, j.savePartial)
 		}
 	case *protocol.BlockStop:
 		l.block(n.BlockID).Done = true
@@ -74,7 +74,7 @@ func (s *session) follow(n protocol.Notification) {
 		l.endCall()
 	case *protocol.TurnEnd:
 		l.endCall()
-		s.live = nil
+		j.live = nil
 	}
 }
 
@@ -84,7 +84,7 @@ func (l *live) block(id string) *liveBlock {
 			return b
 		}
 	}
-	panic("session: no block " + id)
+	panic("journal: no block " + id)
 }
 
 func (l *live) endCall() {
@@ -107,12 +107,12 @@ func (l *live) running() *protocol.Running {
 }
 
 // savePartial keeps the text so far against a crash. Half a tool call is of no use to anyone.
-func (s *session) savePartial() {
-	s.saving.Lock()
-	defer s.saving.Unlock()
+func (j *Journal) savePartial() {
+	j.writeMu.Lock()
+	defer j.writeMu.Unlock()
 	var blocks []protocol.RunningBlock
-	s.update(func() {
-		if l := s.live; l != nil && l.saver != nil {
+	j.locked(func() {
+		if l := j.live; l != nil && l.saver != nil {
 			blocks, l.saver, l.saved = l.running().Blocks, nil, true
 		}
 	})
@@ -120,7 +120,7 @@ func (s *session) savePartial() {
 	if len(blocks) == 0 {
 		return
 	}
-	if err := s.store.SavePartial(s.key, blocks); err != nil {
+	if err := j.options.Store.SavePartial(j.options.Key, blocks); err != nil {
 		slog.Warn("text in flight was not saved", "error", err) // the call's end will report a store that stays broken
 	}
 }

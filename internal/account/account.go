@@ -1,0 +1,61 @@
+// Package account is what belongs to the user and to no session: the state of the providers, keys, usage and
+// the saved configuration.
+package account
+
+import (
+	"fmt"
+
+	"yoi/auth"
+	"yoi/catalog"
+	"yoi/internal/config"
+	"yoi/internal/store"
+)
+
+// An Account is safe for concurrent use.
+type Account struct {
+	config *config.Loader
+	store  *store.Store
+}
+
+// New returns an Account that has not yet touched a file.
+func New(loader *config.Loader, disk *store.Store) *Account {
+	return &Account{config: loader, store: disk}
+}
+
+// Dirs returns the folders of the configuration and the state.
+func (a *Account) Dirs() config.Dirs { return a.config.Dirs }
+
+// CheckStore opens the store, and returns its path whether or not that works.
+func (a *Account) CheckStore() (path string, err error) { return a.store.Path(), a.store.Check() }
+
+// Catalog returns the providers and models, with the user's own.
+func (a *Account) Catalog() (*catalog.Catalog, error) {
+	setup, err := a.config.Current()
+	if err != nil {
+		return nil, err
+	}
+	return setup.Catalog, nil
+}
+
+// SaveKey stores a provider's API key. A new key may have a new quota, so the provider is tried again at once.
+func (a *Account) SaveKey(provider, key string) error {
+	if err := auth.SaveKey(a.config.Dirs.KeysFile(), provider, key); err != nil {
+		return err
+	}
+	if err := a.forgetOutages(provider); err != nil {
+		return fmt.Errorf("the key is saved, but %w", err)
+	}
+	return nil
+}
+
+// RemoveKey removes a stored key. The catalog is not asked, so this works for a provider that has left it.
+func (a *Account) RemoveKey(provider string) error {
+	removed, err := auth.RemoveKey(a.config.Dirs.KeysFile(), provider)
+	if err == nil && !removed {
+		return fmt.Errorf("no key is stored for %q; logout does not remove keys from the environment, or the Codex login", provider)
+	}
+	return err
+}
+
+// SetDefaultModel saves a model in config.toml.
+func (a *Account) SetDefaultModel(model string) error { return a.config.Dirs.SetModel(model) }

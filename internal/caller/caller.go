@@ -1,0 +1,81 @@
+// Package caller makes calls to models: it chooses the model, compacts and fits the history, reserves the
+// cost, sends the request and settles the ledger. It knows a session only as a Log and a Sink.
+package caller
+
+import (
+	"yoi/internal/budget"
+	"yoi/internal/config"
+	"yoi/internal/history"
+	"yoi/internal/protocol"
+	"yoi/internal/store"
+	"yoi/llm"
+)
+
+// A Log is the history that calls are made from, and that their replies and summaries join.
+type Log interface {
+	Snapshot() (*history.Log, error)
+	// Commit stores records, and only then sends the notification, unless that is nil.
+	Commit(n protocol.Notification, records ...history.Record) error
+	// AddCost counts a call, and returns what the log's calls have cost in all.
+	AddCost(usage llm.Usage, costUSD *float64) protocol.Spending
+}
+
+// A Sink takes the notifications that store nothing.
+type Sink interface {
+	Notify(protocol.Notification)
+	// WarnOnce sends a warning, unless one with that key has been sent.
+	WarnOnce(key, code, message string)
+}
+
+// Silent is a Sink that drops everything.
+type Silent struct{}
+
+// Notify implements Sink.
+func (Silent) Notify(protocol.Notification) {}
+
+// WarnOnce implements Sink.
+func (Silent) WarnOnce(_, _, _ string) {}
+
+// A Caller makes the calls of one turn, compaction or preview, one at a time.
+type Caller struct {
+	Log    Log
+	Sink   Sink
+	Setup  *config.Setup
+	Ledger *store.Store
+	// Caps is asked at each call, so that a changed cap holds inside a turn too.
+	Caps func() budget.Caps
+	// Session and Turn are what the ledger charges. Session is a UUID, and Turn is empty outside a turn.
+	Session, Turn string
+
+	Model    string
+	Fallback []string
+	// Base is every request, less its messages.
+	Base llm.Request
+	// Asked is the user's request, which a summary repeats.
+	Asked string
+	// NeedsVision rules out a fallback that cannot see images.
+	NeedsVision bool
+
+	tally    Tally
+	spending protocol.Spending // of the whole log, as of the last call
+	// compactionStalled says that a summary has not made enough room, so the next one waits until a call
+	// would not fit at all.
+	compactionStalled bool
+}
+
+// A Tally is what a Caller has done.
+type Tally struct {
+	Calls []protocol.Call
+	Sum   store.Sum
+	// LastModel is the model that Open was last asked for.
+	LastModel string
+	// OutputCapped says that the last call's output limit was lowered to fit a budget.
+	OutputCapped bool
+}
+
+// Tally returns the calls so far.
+func (c *Caller) Tally() Tally { return c.tally }
+
+func (c *Caller) warn(code, message string) {
+	c.Sink.Notify(&protocol.SessionWarning{Code: code, Message: message})
+}

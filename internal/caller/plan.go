@@ -1,0 +1,77 @@
+package caller
+
+import (
+	"yoi/internal/budget"
+	"yoi/internal/compact"
+	"yoi/internal/history"
+	"yoi/llm"
+	"yoi/providers"
+)
+
+// A plan is a call that is not yet made. A send and a preview make it in the same way.
+type plan struct {
+	model    *providers.Model
+	wanted   llm.Request
+	fitted   *llm.Request
+	warnings []providers.Warning
+	// estimated is our own count of the input, and tokens the best that we have.
+	estimated, tokens int
+}
+
+func newPlan(model *providers.Model, request llm.Request, last history.Measure) (p *plan, err error) {
+	p = &plan{model: model, wanted: request}
+	if p.fitted, p.warnings, err = model.Fit(request); err != nil {
+		return nil, err
+	}
+	p.estimated = p.fitted.Tokens()
+	p.tokens = compact.Count(last, model.Choice().ID, p.estimated)
+	// Some providers count the output limit against the window.
+	if room := max(model.ContextWindow-p.tokens, compact.MinAnswer); model.ContextWindow > 0 && room < p.fitted.MaxTokens {
+		p.limit(room)
+	}
+	return p, nil
+}
+
+// planNext plans a call on the history as it stands.
+func (c *Caller) planNext(model *providers.Model) (*plan, error) {
+	log, err := c.Log.Snapshot()
+	if err != nil {
+		return nil, err
+	}
+	request := c.Base
+	request.Messages, _ = log.Context(model.Choice().ID)
+	return newPlan(model, request, log.Measure())
+}
+
+// limit sets the output limit, on which the thinking budget may depend.
+func (p *plan) limit(maxTokens int) {
+	if maxTokens != p.fitted.MaxTokens && !p.model.NoOutputLimit {
+		p.wanted.MaxTokens = maxTokens
+		p.fitted, p.warnings, _ = p.model.Fit(p.wanted) // it has fitted before
+	}
+}
+
+// nearlyFull reports that it is time to compact.
+func (p *plan) nearlyFull() bool {
+	return p.model.ContextWindow > 0 && p.tokens > compact.Threshold(p.model.ContextWindow)
+}
+
+func (p *plan) fits() bool {
+	return p.model.ContextWindow == 0 || p.tokens+compact.MinAnswer <= p.model.ContextWindow
+}
+
+// overflow refuses what would be cut without a word. Other providers count better than we do, and may judge.
+func (p *plan) overflow() error {
+	if p.model.Truncates() && !p.fits() {
+		return p.model.Overflow(p.tokens)
+	}
+	return nil
+}
+
+func (p *plan) claim() budget.Claim {
+	claim := budget.Claim{Model: p.model.Choice().ID, InputTokens: p.tokens, MaxTokens: p.fitted.MaxTokens, Rates: p.model.Rates}
+	if p.model.NoOutputLimit {
+		claim.MaxTokens, claim.Fixed = p.model.MaxOutputTokens, true
+	}
+	return claim
+}
