@@ -26,7 +26,7 @@ const (
 	BlockImage      BlockType = "image"
 )
 
-// A Message is one entry of a history. Its JSON form is what the store keeps, so names never change.
+// A Message is one entry of a history.
 type Message struct {
 	Role    Role    `json:"role"`
 	Content []Block `json:"content"`

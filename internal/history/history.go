@@ -9,30 +9,30 @@ import (
 	"yoi/worker"
 )
 
-// A Record is one entry of the log; several of its members may be set. Its JSON form is what the store
-// keeps, so names and meanings never change.
+// A Record is one entry of the log; several of its members may be set.
+// Package store has its stored form, to which a new member must be added too.
 type Record struct {
-	Turn string `json:"turn,omitzero"`
+	Turn string
 	// Start marks the first record of a turn, and End is its last.
-	Start   bool         `json:"start,omitzero"`
-	End     *End         `json:"end,omitzero"`
-	Message *llm.Message `json:"message,omitzero"`
+	Start   bool
+	End     *End
+	Message *llm.Message
 
 	// Instructions are the workspace's as of the first turn. They stay in the system prompt for good.
-	Instructions *string `json:"instructions,omitzero"`
+	Instructions *string
 	// KnownFacts are what the model knows once it has read this record's message.
-	KnownFacts *KnownFacts `json:"told,omitzero"`
+	KnownFacts *KnownFacts
 	// Prefix is a digest of the system prompt and the tools from here on.
-	Prefix string `json:"prefix,omitzero"`
+	Prefix string
 	// ResetReasoning says that earlier thinking is never sent again. So does a Summary, to those who see it.
-	ResetReasoning bool     `json:"resetReasoning,omitzero"`
-	Summary        *Summary `json:"summary,omitzero"`
+	ResetReasoning bool
+	Summary        *Summary
 	// Withhold keeps from models what made this turn fail (its first message, or the images since the
 	// last reply), which would fail every later turn too.
-	Withhold Withheld `json:"withhold,omitzero"`
+	Withhold Withheld
 	// Rewind is how many entries stay in force.
-	Rewind  *int     `json:"rewind,omitzero"`
-	Measure *Measure `json:"measure,omitzero"`
+	Rewind  *int
+	Measure *Measure
 }
 
 // Withheld names a part of a turn.
@@ -46,33 +46,33 @@ const (
 
 // End says how a turn ended.
 type End struct {
-	StopReason worker.Stop     `json:"stopReason"`
-	Error      *protocol.Error `json:"error,omitzero"`
-	CostUSD    *float64        `json:"costUsd"`
+	StopReason worker.Stop
+	Error      *protocol.Error
+	CostUSD    *float64
 }
 
 // KnownFacts are those that change during a session, and so cannot be in the system prompt.
 type KnownFacts struct {
-	Date string `json:"date"`
+	Date string
 	// Instructions is a digest.
-	Instructions string `json:"instructions"`
+	Instructions string
 }
 
 // A Summary stands in for the messages of the entries before From.
 type Summary struct {
-	Text string `json:"text"`
-	From int    `json:"from"`
+	Text string
+	From int
 	// For names the one model that sees it, if it was made for a fallback. The session's own model may have
 	// a far larger window, and an outage should not cost it its memory.
-	For string `json:"for,omitzero"`
+	For string
 }
 
 // A Measure pairs our estimate of a request with the provider's count of it, if it gave one.
 type Measure struct {
-	Model     string           `json:"model"`
-	Estimated int              `json:"estimated,omitzero"`
-	Actual    int              `json:"actual,omitzero"`
-	Context   protocol.Context `json:"context"`
+	Model     string
+	Estimated int
+	Actual    int
+	Context   protocol.Context
 }
 
 // An Entry is a record that is in force.

@@ -11,7 +11,6 @@ import (
 	"golang.org/x/text/cases"
 	"golang.org/x/text/unicode/norm"
 
-	"yoi/internal/history"
 	"yoi/internal/protocol"
 	"yoi/internal/strictjson"
 	"yoi/llm"
@@ -112,10 +111,9 @@ func (s *Store) indexSome() (bool, error) {
 	const query = `SELECT key, session, body FROM records WHERE key > (SELECT record FROM search_progress) ORDER BY key LIMIT 100`
 	err := s.query(query, nil, func(rows *sql.Rows) error {
 		var r row
-		var record history.Record
 		var body sql.RawBytes
 		err := rows.Scan(&r.key, &r.session, &body)
-		if err == nil && (jsonColumn{&record}).Scan([]byte(body)) == nil && record.Message != nil {
+		if record, _ := decode[storedRecord](body); record.Message != nil { // a damaged one is not indexed
 			r.text = searchable(record.Message)
 		}
 		batch = append(batch, r)

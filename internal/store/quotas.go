@@ -8,7 +8,7 @@ import (
 	"yoi/llm"
 )
 
-// An Outage is a spent quota. Billing is part of its name, since Ollama's cloud runs out and its local models do not.
+// An Outage is an exhausted quota. Billing is part of its name, since Ollama's cloud runs out and its local models do not.
 type Outage struct {
 	Provider string
 	Billing  llm.Billing
@@ -18,7 +18,7 @@ type Outage struct {
 	Message string
 }
 
-// SetOutage tells every process of a spent quota.
+// SetOutage tells every process of an exhausted quota.
 func (s *Store) SetOutage(o Outage) error {
 	return s.use(func() error {
 		return s.run(`INSERT OR REPLACE INTO outages VALUES (?, ?, ?, ?, ?)`, o.Provider, string(o.Billing), o.Model, o.Until.UnixMilli(), o.Message)
@@ -48,7 +48,7 @@ func (s *Store) ForgetOutages(provider string) error {
 // SetQuota keeps what a provider last said of its quota.
 func (s *Store) SetQuota(provider string, quota *llm.Quota) error {
 	return s.use(func() error {
-		body, err := encode(quota)
+		body, err := encode(storeQuota(*quota))
 		if err != nil {
 			return err
 		}
@@ -62,7 +62,11 @@ func (s *Store) Quotas() ([]protocol.ProviderQuota, error) {
 	err := s.use(func() error {
 		return s.query(`SELECT provider, body FROM quotas ORDER BY provider`, nil, func(rows *sql.Rows) error {
 			var q protocol.ProviderQuota
-			err := rows.Scan(&q.Provider, jsonColumn{&q.Quota})
+			var body sql.RawBytes
+			err := rows.Scan(&q.Provider, &body)
+			if err == nil {
+				q.Quota, err = decode[storedQuota](body)
+			}
 			for i, w := range q.Windows {
 				if !w.ResetsAt.IsZero() && w.ResetsAt.Before(time.Now()) {
 					q.Windows[i] = llm.NewQuotaWindow(w.Minutes)

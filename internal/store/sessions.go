@@ -39,7 +39,7 @@ func (s *Store) Create(session *Session, records []history.Record) error {
 			}
 			return err
 		}
-		settings, err := encode(session.Settings)
+		settings, err := encode(storeSettings(session.Settings))
 		if err != nil {
 			return err
 		}
@@ -65,7 +65,12 @@ func Exists(id string) error {
 func (s *Store) find(id string) (*Session, error) {
 	session := &Session{ID: id}
 	err := s.query(`SELECT key, uuid, cwd, settings, owner FROM sessions WHERE id = ?`, []any{id}, func(rows *sql.Rows) error {
-		return rows.Scan(&session.Key, &session.UUID, &session.Cwd, jsonColumn{&session.Settings}, &session.owner)
+		var settings sql.RawBytes
+		err := rows.Scan(&session.Key, &session.UUID, &session.Cwd, &settings, &session.owner)
+		if err == nil {
+			session.Settings, err = decode[storedSettings](settings)
+		}
+		return err
 	})
 	if err == nil && session.Key == 0 {
 		err = llm.Errorf(protocol.KindSessionNotFound, "there is no session %.300q; session/create makes one, and session/list shows those there are", id)
@@ -130,19 +135,18 @@ func (s *Store) Load(key int64) (Contents, error) {
 		return s.query(query, []any{key}, func(rows *sql.Rows) error {
 			var key int64
 			var body sql.RawBytes
-			if err := rows.Scan(&key, &body); err != nil {
-				return err
-			}
-			switch key {
-			case -1:
+			err := rows.Scan(&key, &body)
+			switch {
+			case err != nil:
+			case key == -1:
 				c.owner = string(body)
-				return nil
-			case 0:
-				return jsonColumn{&c.Partial}.Scan([]byte(body))
+			case key == 0:
+				c.Partial, err = decode[storedPartial](body)
+			default:
+				var record history.Record
+				record, err = decode[storedRecord](body)
+				c.Log.Add(record)
 			}
-			var record history.Record
-			err := jsonColumn{&record}.Scan([]byte(body))
-			c.Log.Add(record)
 			return err
 		})
 	})
@@ -173,7 +177,7 @@ func (s *Store) touch(key int64) error {
 // SaveSettings replaces a session's settings.
 func (s *Store) SaveSettings(key int64, settings protocol.Settings) error {
 	return s.use(func() error {
-		body, err := encode(settings)
+		body, err := encode(storeSettings(settings))
 		if err != nil {
 			return err
 		}
@@ -183,7 +187,7 @@ func (s *Store) SaveSettings(key int64, settings protocol.Settings) error {
 
 func (s *Store) insert(key int64, records []history.Record) error {
 	for i := range records {
-		body, err := encode(&records[i])
+		body, err := encode(storeRecord(records[i]))
 		if err != nil {
 			return err
 		}
@@ -197,7 +201,7 @@ func (s *Store) insert(key int64, records []history.Record) error {
 // SavePartial replaces the text of the reply in flight.
 func (s *Store) SavePartial(key int64, blocks []protocol.RunningBlock) error {
 	return s.write(func() error {
-		body, err := encode(blocks)
+		body, err := encode(storePartial(blocks))
 		if err != nil {
 			return err
 		}

@@ -10,8 +10,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
@@ -53,7 +51,7 @@ func (s *Store) open() error {
 			return err
 		}
 		_ = file.Close()
-		// With plain POSIX locks, a tool that read this file would release them. Only Linux has the cure.
+		// With plain POSIX locks, a tool that read this file would release them. Only Linux has locks without that flaw.
 		_, _ = sqlite.OFDLocking(true)
 		name = (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(s.Path()), "/")}).String()
 	}
@@ -169,33 +167,18 @@ func (s *Store) explain(err error) error {
 	if err == nil || llm.KindOf(err) != "" {
 		return err
 	}
-	cure := ""
+	fix := ""
 	if e, ok := errors.AsType[*sqlite.Error](err); ok {
 		switch e.Code() & 0xff {
 		case sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR:
-			cure = ". Free some disk space and try again"
+			fix = ". Free some disk space and try again"
 		case sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB:
-			cure = ". It is damaged: restore it from a backup, salvage it with sqlite3's .recover, or move it aside"
+			fix = ". It is damaged: restore it from a backup, salvage it with sqlite3's .recover, or move it aside"
 		case sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM:
-			cure = ". Make it writable, or set YOI_STATE_DIR to another folder"
+			fix = ". Make it writable, or set YOI_STATE_DIR to another folder"
 		case sqlite3.SQLITE_BUSY:
-			cure = ". Another program has kept it locked for 30 seconds"
+			fix = ". Another program has kept it locked for 30 seconds"
 		}
 	}
-	return llm.Errorf(protocol.KindStorage, "the store %s failed: %w%s", s.Path(), err, cure)
-}
-
-func encode(v any) ([]byte, error) {
-	return json.Marshal(v, jsontext.AllowInvalidUTF8(true), json.Deterministic(true))
-}
-
-// jsonColumn scans a column of JSON into a value.
-type jsonColumn struct{ into any }
-
-func (c jsonColumn) Scan(src any) error {
-	data, _ := src.([]byte)
-	if err := json.Unmarshal(data, c.into); err != nil {
-		return errors.New("a record is damaged: " + err.Error())
-	}
-	return nil
+	return llm.Errorf(protocol.KindStorage, "the store %s failed: %w%s", s.Path(), err, fix)
 }

@@ -1,0 +1,110 @@
+package store
+
+import (
+	"time"
+
+	"yoi/internal/protocol"
+	"yoi/llm"
+)
+
+// These are the JSON columns other than a record's; see record.go for the rules.
+
+type storedSettings struct {
+	Model          string                  `json:"model,omitzero"`
+	Fallback       []string                `json:"fallback,omitzero"`
+	System         string                  `json:"system,omitzero"`
+	Reasoning      *storedReasoning        `json:"reasoning,omitzero"`
+	Temperature    *float64                `json:"temperature,omitzero"`
+	MaxTokens      int                     `json:"maxTokens,omitzero"`
+	Tools          []storedTool            `json:"tools,omitzero"`
+	BuiltinTools   []string                `json:"builtinTools,omitzero"`
+	MCPServers     []storedServer          `json:"mcpServers,omitzero"`
+	PermissionMode protocol.PermissionMode `json:"permissionMode,omitzero"`
+	MaxSteps       int                     `json:"maxSteps,omitzero"`
+	Budget         *storedBudget           `json:"budget,omitzero"`
+	Title          string                  `json:"title,omitzero"`
+}
+
+type storedReasoning struct {
+	Effort       llm.Effort `json:"effort,omitzero"`
+	BudgetTokens int        `json:"budgetTokens,omitzero"`
+}
+
+type storedTool struct {
+	Name        string          `json:"name"`
+	Description string          `json:"description,omitzero"`
+	InputSchema protocol.Schema `json:"inputSchema,omitzero"` // the client's own JSON, kept as it came
+}
+
+type storedServer struct {
+	Name    string            `json:"name"`
+	Command string            `json:"command,omitzero"`
+	Args    []string          `json:"args,omitzero"`
+	Env     map[string]string `json:"env,omitzero"`
+	URL     string            `json:"url,omitzero"`
+	Headers map[string]string `json:"headers,omitzero"`
+}
+
+type storedBudget struct {
+	MaxUSD *float64 `json:"maxUsd,omitzero"`
+}
+
+func storeSettings(s protocol.Settings) storedSettings {
+	return storedSettings{
+		Model: s.Model, Fallback: s.Fallback, System: s.System, Reasoning: (*storedReasoning)(s.Reasoning), Temperature: s.Temperature,
+		MaxTokens: s.MaxTokens, BuiltinTools: s.BuiltinTools, PermissionMode: s.PermissionMode, MaxSteps: s.MaxSteps,
+		Budget: (*storedBudget)(s.Budget), Title: s.Title,
+		Tools:      convertAll(s.Tools, func(t protocol.Tool) storedTool { return storedTool(t) }),
+		MCPServers: convertAll(s.MCPServers, func(m protocol.MCPServer) storedServer { return storedServer(m) }),
+	}
+}
+
+func (s storedSettings) load() protocol.Settings {
+	return protocol.Settings{
+		Model: s.Model, Fallback: s.Fallback, System: s.System, Reasoning: (*llm.ReasoningControl)(s.Reasoning), Temperature: s.Temperature,
+		MaxTokens: s.MaxTokens, BuiltinTools: s.BuiltinTools, PermissionMode: s.PermissionMode, MaxSteps: s.MaxSteps,
+		Budget: (*protocol.Budget)(s.Budget), Title: s.Title,
+		Tools:      convertAll(s.Tools, func(t storedTool) protocol.Tool { return protocol.Tool(t) }),
+		MCPServers: convertAll(s.MCPServers, func(m storedServer) protocol.MCPServer { return protocol.MCPServer(m) }),
+	}
+}
+
+// storedPartial is the blocks of a reply in flight.
+type storedPartial []storedRunningBlock
+
+type storedRunningBlock struct {
+	BlockID    string        `json:"blockId"`
+	Type       llm.BlockType `json:"type"`
+	Text       string        `json:"text"`
+	ToolCallID string        `json:"toolCallId,omitzero"`
+	Name       string        `json:"name,omitzero"`
+	Done       bool          `json:"done"`
+	Aborted    bool          `json:"aborted,omitzero"`
+}
+
+func storePartial(blocks []protocol.RunningBlock) storedPartial {
+	return convertAll(blocks, func(b protocol.RunningBlock) storedRunningBlock { return storedRunningBlock(b) })
+}
+
+func (p storedPartial) load() []protocol.RunningBlock {
+	return convertAll(p, func(b storedRunningBlock) protocol.RunningBlock { return protocol.RunningBlock(b) })
+}
+
+type storedQuota struct {
+	Windows []storedWindow `json:"windows"`
+}
+
+type storedWindow struct {
+	UsedPercent float64   `json:"usedPercent"`
+	Minutes     int       `json:"minutes"`
+	Label       string    `json:"label"`
+	ResetsAt    time.Time `json:"resetsAt,omitzero"`
+}
+
+func storeQuota(q llm.Quota) storedQuota {
+	return storedQuota{convertAll(q.Windows, func(w llm.QuotaWindow) storedWindow { return storedWindow(w) })}
+}
+
+func (q storedQuota) load() llm.Quota {
+	return llm.Quota{Windows: convertAll(q.Windows, func(w storedWindow) llm.QuotaWindow { return llm.QuotaWindow(w) })}
+}
