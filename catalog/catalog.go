@@ -40,14 +40,14 @@ func Load(dir string) (*Catalog, error) {
 	if err := c.addProviders(builtin, false); err != nil {
 		return nil, err
 	}
-	user, err := tomlfile.Read(filepath.Join(dir, "providers.toml"))
+	user, err := tomlfile.Read(filepath.Join(dir, "providers.toml"), providerNameKeys()...)
 	if err != nil {
 		return nil, err
 	}
 	if err := c.addProviders(user, true); err != nil {
 		return nil, err
 	}
-	if user, err = tomlfile.Read(filepath.Join(dir, "models.toml")); err != nil {
+	if user, err = tomlfile.Read(filepath.Join(dir, "models.toml"), modelNameKeys("model")...); err != nil {
 		return nil, err
 	}
 	if err := c.addModels(user); err != nil {
@@ -55,6 +55,23 @@ func Load(dir string) (*Catalog, error) {
 	}
 	slices.SortStableFunc(c.Providers, func(a, b *Provider) int { return strings.Compare(a.Tier, b.Tier) })
 	return c, c.applyEnvironment(os.Getenv)
+}
+
+// providerNameKeys lists the keys that hold ids, names and URLs, and so are read without stray spaces.
+func providerNameKeys() []string {
+	return append(modelNameKeys("provider.defaults"), under("provider",
+		"id", "name", "tier", "scheme", "base_url", "base_url_env", "auth", "api_key_env", "launch_token", "headers", "billing", "discovery", "options")...)
+}
+
+func modelNameKeys(table string) []string {
+	return under(table, "provider", "id", "name", "billing", "price", "capability", "options")
+}
+
+func under(table string, keys ...string) []string {
+	for i, key := range keys {
+		keys[i] = table + "." + key
+	}
+	return keys
 }
 
 // Provider returns the provider with an id, in any letter case, or nil.

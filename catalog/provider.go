@@ -55,7 +55,7 @@ type Provider struct {
 	OptIn bool `json:"opt_in"`
 	// Truncates says that a request too large for the window is cut without a word, so we must refuse it.
 	Truncates bool `json:"truncates"`
-	// Hint is the cure when the provider cannot be reached.
+	// Hint says what to do when the provider cannot be reached.
 	Hint string `json:"hint"`
 
 	// Options are the scheme's, and Defaults is a model's table. Both hold only what the last file said.
@@ -99,6 +99,9 @@ func (p *Provider) overlay(table jsontext.Value) error {
 	}
 	p.options, p.defaults = append(p.options, p.Options), append(p.defaults, p.Defaults)
 	p.BaseURL = strings.TrimRight(p.BaseURL, "/")
+	if len(p.APIKeyCommand) > 0 {
+		p.APIKeyCommand[0] = strings.TrimSpace(p.APIKeyCommand[0]) // the program; its arguments stay as they are
+	}
 	if p.Name == "" {
 		p.Name = p.ID
 	}

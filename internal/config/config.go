@@ -42,6 +42,12 @@ type Config struct {
 	MCPServers []protocol.MCPServer `json:"mcp_server"`
 }
 
+// nameKeys hold ids, names, rules and URLs. Any other string, such as a program's argument, may mean its spaces.
+var nameKeys = []string{
+	"model", "fallback", "permission_mode", "shell", "permissions", "sandbox.writable",
+	"mcp_server.name", "mcp_server.command", "mcp_server.url", "mcp_server.headers",
+}
+
 // Seconds is a length of time.
 type Seconds float64
 
@@ -61,7 +67,7 @@ func read(path string) (*Config, error) {
 	c := &Config{PermissionMode: protocol.ModeAsk}
 	c.Retry.Attempts, c.Retry.Delay, c.Retry.MaxDelay = 4, 0.5, 60
 	c.Timeouts.FirstByte, c.Timeouts.Stall, c.Timeouts.Idle = 600, 300, 120
-	file, err := tomlfile.Read(path)
+	file, err := tomlfile.Read(path, nameKeys...)
 	if err != nil {
 		return nil, err
 	}

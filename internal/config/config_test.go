@@ -1,6 +1,8 @@
 package config
 
 import (
+	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -52,4 +54,107 @@ func FuzzConfiguration(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestSetModelNeverShowsHalfAFile(t *testing.T) {
+	dirs := Dirs{Config: t.TempDir()}
+	const before = "model = \"x/y\"\n[budget]\ndaily_usd = 1\n"
+	os.WriteFile(dirs.File(), []byte(before), 0o600)
+	// A reader that has opened the file sees every change that is made in place.
+	reader, err := os.Open(dirs.File())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer reader.Close()
+	if err := dirs.SetModel("a/b"); err != nil {
+		t.Fatal(err)
+	}
+	if got, _ := io.ReadAll(reader); string(got) != before {
+		t.Errorf("the file was changed under its reader, to %q", got)
+	}
+	if entries, _ := os.ReadDir(dirs.Config); len(entries) != 1 {
+		t.Errorf("the folder holds %v", entries)
+	}
+}
+
+func TestSetModelKeepsLinksAndPermissions(t *testing.T) {
+	for name, mode := range map[string]os.FileMode{"existing": 0o644, "dangling": 0o600} {
+		dirs, target := Dirs{Config: t.TempDir()}, filepath.Join(t.TempDir(), "yoi.toml")
+		if name == "existing" {
+			os.WriteFile(target, nil, mode)
+			os.Chmod(target, mode)
+		}
+		relative, _ := filepath.Rel(dirs.Config, target)
+		os.Symlink(relative, dirs.File())
+		if err := dirs.SetModel("a/b"); err != nil {
+			t.Fatal(err)
+		}
+		if link, _ := os.Readlink(dirs.File()); link != relative {
+			t.Errorf("%s: the link is gone", name)
+		}
+		got, _ := os.ReadFile(target)
+		if info, err := os.Stat(target); err != nil || info.Mode() != mode || string(got) != "model = \"a/b\"\n" {
+			t.Errorf("%s: the target holds %q, and is %v (%v)", name, got, info, err)
+		}
+	}
+}
+
+func TestOnlyIDsNamesAndURLsAreTrimmed(t *testing.T) {
+	dir := t.TempDir()
+	for name, text := range map[string]string{
+		"config.toml": `model = " g/m "
+fallback = [" g/n "]
+Permission-Mode = " Full "
+shell = " sh "
+permissions = { deny_commands = [" rm "], deny_paths = [" secret "] }
+sandbox.writable = [" out "]
+[[MCP_Server]]
+name = " cut "
+command = " cut "
+args = ["--sep", " ", "\t", " a\n"]
+env = { SEP = " ", name = " n " }
+[[MCP_Server]]
+name = "web"
+url = " http://localhost/mcp "
+headers = { X-Key = " k " }`,
+		"providers.toml": `[[provider]]
+id = " g "
+scheme = " openai_chat "
+base_url = " http://localhost/v1 "
+billing = " local "
+api_key_env = " G_KEY "
+api_key_command = [" cut ", "-d", " "]
+options = { max_tokens_field = " max_tokens " }
+defaults = { billing = " local ", capability = { tool_calling = " none " } }`,
+		"models.toml": `[[model]]
+provider = " g "
+id = " m "
+name = " M "
+tool_id_pattern = "^[a-z]+ "`,
+	} {
+		os.WriteFile(filepath.Join(dir, name), []byte(text), 0o600)
+	}
+	t.Setenv("YOI_MODEL", "")
+	s, err := (&Loader{Dirs: Dirs{Config: dir}}).Current()
+	if err != nil {
+		t.Fatal(err)
+	}
+	cut, web, p := s.MCPServers[0], s.MCPServers[1], s.Catalog.Provider("g")
+	m, err := p.Model("m", nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for want, got := range map[string][]any{
+		`["g/m" ["g/n"] "full" "sh" ["rm"] ["secret"] ["out"]]`: {
+			s.Model, s.Fallback, s.PermissionMode, s.Shell, s.Permissions.DenyCommands, s.Permissions.DenyPaths, s.Sandbox.Writable,
+		},
+		`["cut" "cut" ["--sep" " " "\t" " a\n"] map["SEP":" " "name":" n "]]`: {cut.Name, cut.Command, cut.Args, cut.Env},
+		`["http://localhost/mcp" map["X-Key":"k"]]`:                           {web.URL, web.Headers},
+		`["http://localhost/v1" ["G_KEY"] ["cut" "-d" " "]]`:                  {p.BaseURL, p.APIKeyEnv, p.APIKeyCommand},
+		`["M" "none" "^[a-z]+ "]`:                                             {m.Name, m.Capability.ToolCalling, m.ToolIDPattern},
+	} {
+		if got := fmt.Sprintf("%q", got); got != want {
+			t.Errorf("got  %s\nwant %s", got, want)
+		}
+	}
 }

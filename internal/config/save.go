@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"yoi/internal/files"
 	"yoi/internal/tomlfile"
 )
 
@@ -35,5 +36,11 @@ func (d Dirs) SetModel(model string) error {
 	if err := os.MkdirAll(filepath.Dir(d.File()), 0o700); err != nil {
 		return err
 	}
-	return os.WriteFile(d.File(), []byte(text), 0o600)
+	// Another process may read the file at any moment, and half of it could lack the caps and the deny rules.
+	// It is often a link into a repository of dotfiles, so the link's target is what is replaced.
+	target, err := files.Real(d.File())
+	if err != nil {
+		return err
+	}
+	return files.At(target).WritePrivate([]byte(text))
 }

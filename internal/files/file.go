@@ -78,7 +78,12 @@ func (f File) Head(limit int) ([]byte, error) {
 func (f File) Remove() error { return f.inRoot((*os.Root).Remove) }
 
 // Write creates or replaces the file in one step, and keeps its permissions and owner.
-func (f File) Write(data []byte) error {
+func (f File) Write(data []byte) error { return f.write(data, 0o666) }
+
+// WritePrivate is Write for a file that, if it is new, only its owner may read.
+func (f File) WritePrivate(data []byte) error { return f.write(data, 0o600) }
+
+func (f File) write(data []byte, newMode fs.FileMode) error {
 	return f.inRoot(func(root *os.Root, name string) error {
 		old, err := root.Stat(name)
 		if errors.Is(err, fs.ErrNotExist) {
@@ -91,7 +96,7 @@ func (f File) Write(data []byte) error {
 			return fmt.Errorf("%s is read-only", f.Path)
 		}
 		draft := filepath.Join(filepath.Dir(name), ".yoi-"+rand.Text())
-		file, err := root.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
+		file, err := root.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, newMode)
 		if err != nil {
 			return err
 		}

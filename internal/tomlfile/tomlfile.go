@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 	"sort"
 	"strconv"
 	"strings"
@@ -47,17 +48,18 @@ func Text(path string) (string, error) {
 	return string(text), err
 }
 
-// Read parses the file at a path.
-func Read(path string) (*File, error) {
+// Read parses the file at a path; see Parse.
+func Read(path string, trimmed ...string) (*File, error) {
 	text, err := Text(path)
 	if err != nil {
 		return nil, err
 	}
-	return Parse(path, text)
+	return Parse(path, text, trimmed...)
 }
 
-// Parse parses text that errors will call by the name.
-func Parse(name, text string) (*File, error) {
+// Parse parses text that errors will call by the name. Strings are kept as they are written, except at and under
+// the trimmed keys, such as "provider.id". Those hold ids, names and URLs, around which a space is always a slip.
+func Parse(name, text string, trimmed ...string) (*File, error) {
 	f := &File{name: name, text: text}
 	var tree map[string]any
 	if _, err := toml.Decode(text, &tree); err != nil {
@@ -66,33 +68,43 @@ func Parse(name, text string) (*File, error) {
 		}
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
+	if len(trimmed) > 0 {
+		trim(tree, "", trimmed)
+	}
 	var err error
-	if f.json, err = json.Marshal(trimmed(tree), json.Deterministic(true)); err != nil {
+	if f.json, err = json.Marshal(tree, json.Deterministic(true)); err != nil {
 		return nil, f.Locate(strictjson.Explain(err))
 	}
 	return f, nil
 }
 
-// trimmed drops the stray spaces around every string.
-func trimmed(value any) any {
+// trim drops the spaces around the strings that lie at or under one of the paths.
+func trim(value any, path string, paths []string) any {
 	switch value := value.(type) {
 	case string:
-		return strings.TrimSpace(value)
+		if slices.ContainsFunc(paths, func(p string) bool { return strings.HasPrefix(path, fold(p)+".") }) {
+			return strings.TrimSpace(value)
+		}
 	case map[string]any:
 		for key, member := range value {
-			value[key] = trimmed(member)
+			value[key] = trim(member, path+fold(key)+".", paths)
 		}
 	case []map[string]any:
 		for _, table := range value {
-			trimmed(table)
+			trim(table, path, paths)
 		}
 	case []any:
 		for i, element := range value {
-			value[i] = trimmed(element)
+			value[i] = trim(element, path, paths)
 		}
 	}
 	return value
 }
+
+var separators = strings.NewReplacer("_", "", "-", "")
+
+// fold returns one spelling for all those of a key that Loose accepts.
+func fold(key string) string { return strings.ToLower(separators.Replace(key)) }
 
 // Decode fills a struct that has json tags. A key that the struct lacks is a mistake.
 func (f *File) Decode(v any) error {
@@ -147,9 +159,8 @@ func member(value any, step string) any {
 	index, err := strconv.Atoi(step)
 	switch value := value.(type) {
 	case map[string]any:
-		fold := strings.NewReplacer("_", "", "-", "")
 		for key, member := range value {
-			if strings.EqualFold(fold.Replace(key), fold.Replace(step)) {
+			if fold(key) == fold(step) {
 				return member
 			}
 		}
