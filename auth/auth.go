@@ -1,6 +1,6 @@
 // Package auth finds credentials: API keys, and the login that the Codex CLI keeps.
 //
-// Its errors are *llm.Error values that name the cause and the cure. They never hold a secret.
+// Its errors are *llm.Error values that name the cause and the fix. They never hold a secret.
 package auth
 
 import (

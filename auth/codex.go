@@ -22,7 +22,7 @@ func CodexHome() string {
 	return filepath.Join(home, ".codex")
 }
 
-// NewCodex returns a Source for the Codex CLI's ChatGPT login, which it keeps fresh through client.
+// NewCodex returns a Source for the Codex CLI's ChatGPT login, which it renews through client.
 // It reads the file for every call, so it follows what the CLI and other processes do.
 func NewCodex(client *http.Client) Source {
 	return &codex{client: client, home: CodexHome()}
@@ -51,11 +51,11 @@ var (
 
 // A rotation is the tokens from a refresh, and the logins that they replace: several, if saving keeps failing.
 type rotation struct {
-	spent []login
-	fresh tokens
+	replaced []login
+	renewed  tokens
 }
 
-func (r *rotation) replaces(l login) bool { return slices.ContainsFunc(r.spent, l.sameTokens) }
+func (r *rotation) replaces(l login) bool { return slices.ContainsFunc(r.replaced, l.sameTokens) }
 
 type codex struct {
 	client *http.Client
@@ -77,10 +77,10 @@ func (c *codex) Credential(ctx context.Context) (Credential, error) {
 	if !l.expiresWithin(expiryMargin) {
 		return l.credential(), nil
 	}
-	fresh, err := c.refreshDetached(ctx, l)
+	renewed, err := c.refreshDetached(ctx, l)
 	switch {
 	case err == nil:
-		return fresh.credential(), nil
+		return renewed.credential(), nil
 	case ctx.Err() == nil && !l.expiresWithin(0):
 		slog.Warn("using the Codex login until it expires", "error", err)
 		return l.credential(), nil
@@ -122,25 +122,25 @@ func (c *codex) current() (login, error) {
 		return onDisk, readErr
 	}
 	slog.Error("cannot save the refreshed Codex login; the Codex CLI is signed out until it can be saved", "error", err)
-	return onDisk.with(r.fresh), nil
+	return onDisk.with(r.renewed), nil
 }
 
 // refreshDetached lets the caller leave while the refresh goes on to its end.
 func (c *codex) refreshDetached(ctx context.Context, stale login) (login, error) {
 	var (
-		fresh login
-		err   error
+		renewed login
+		err     error
 	)
 	done := make(chan struct{})
 	refreshing.RLock()
 	go func() {
 		defer refreshing.RUnlock()
 		defer close(done)
-		fresh, err = c.refresh(stale)
+		renewed, err = c.refresh(stale)
 	}()
 	select {
 	case <-done:
-		return fresh, err
+		return renewed, err
 	case <-ctx.Done():
 		return login{}, llm.Errorf(llm.KindNetwork, "stopped waiting for the Codex login: %w", ctx.Err())
 	}
@@ -159,16 +159,16 @@ func (c *codex) refresh(stale login) (login, error) {
 	if err != nil || !l.sameTokens(stale) && !l.expiresWithin(0) {
 		return l, err
 	}
-	fresh, err := exchange(c.client, l.Tokens.Refresh)
+	renewed, err := exchange(c.client, l.Tokens.Refresh)
 	if err != nil {
 		if latest, readErr := c.current(); readErr == nil && !latest.sameTokens(l) {
 			return latest, nil
 		}
 		return login{}, err
 	}
-	r := &rotation{spent: []login{l}, fresh: l.with(fresh).Tokens}
+	r := &rotation{replaced: []login{l}, renewed: l.with(renewed).Tokens}
 	if earlier := c.pending(); earlier != nil {
-		r.spent = append(r.spent, earlier.spent...)
+		r.replaced = append(r.replaced, earlier.replaced...)
 	}
 	unsaved.Store(c.home, r)
 	return c.current()
@@ -194,6 +194,6 @@ func (c *codex) save(r *rotation) (login, error) {
 	if err != nil || !r.replaces(l) {
 		return l, err
 	}
-	l = l.with(r.fresh)
+	l = l.with(r.renewed)
 	return l, writeJSON(target, l)
 }

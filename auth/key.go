@@ -94,11 +94,11 @@ func (k *Key) find(command func() (string, error)) (key, origin string, err erro
 }
 
 func (k *Key) missing() error {
-	cure := fmt.Sprintf(`run "yoi-server login %s"`, k.Provider)
+	fix := fmt.Sprintf(`run "yoi-server login %s"`, k.Provider)
 	if len(k.Env) > 0 {
-		cure = "set " + k.Env[0] + " or " + cure
+		fix = "set " + k.Env[0] + " or " + fix
 	}
-	return failure("%s needs an API key; %s", k.Provider, cure)
+	return failure("%s needs an API key; %s", k.Provider, fix)
 }
 
 // fromCommand shares one run between callers, so that a password manager asks only once.

@@ -191,7 +191,7 @@ func TestProcessesSavingKeysLoseNone(t *testing.T) {
 func TestDamagedKeysFileIsNotOverwritten(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "keys.json")
 	must(t, os.WriteFile(file, []byte(`{"a": "secret`), 0o600))
-	wantError(t, auth.SaveKey(file, "b", "key"), llm.KindAuth, "mend it")
+	wantError(t, auth.SaveKey(file, "b", "key"), llm.KindAuth, "fix it")
 	if data, _ := os.ReadFile(file); string(data) != `{"a": "secret` {
 		t.Errorf("the file became %s", data)
 	}

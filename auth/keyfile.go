@@ -43,7 +43,7 @@ func readKeys(file string) (map[string]string, error) {
 	}
 	var keys map[string]string
 	if json.Unmarshal(data, &keys) != nil || keys == nil {
-		return nil, failure(`%s is not of the form {"provider": "key"}; mend it, or delete it and run "yoi-server login"`, file)
+		return nil, failure(`%s is not of the form {"provider": "key"}; fix it, or delete it and run "yoi-server login"`, file)
 	}
 	return keys, nil
 }

@@ -77,11 +77,11 @@ func (l login) sameTokens(other login) bool {
 }
 
 // with returns the login after a refresh. A token that the answer lacks keeps its value.
-func (l login) with(fresh tokens) login {
-	l.Tokens.Access = cmp.Or(fresh.Access, l.Tokens.Access)
-	l.Tokens.Refresh = cmp.Or(fresh.Refresh, l.Tokens.Refresh)
-	if _, ok := claimsOf(fresh.ID); ok { // the CLI cannot read a file whose id token is not a JWT
-		l.Tokens.ID = fresh.ID
+func (l login) with(renewed tokens) login {
+	l.Tokens.Access = cmp.Or(renewed.Access, l.Tokens.Access)
+	l.Tokens.Refresh = cmp.Or(renewed.Refresh, l.Tokens.Refresh)
+	if _, ok := claimsOf(renewed.ID); ok { // the CLI cannot read a file whose id token is not a JWT
+		l.Tokens.ID = renewed.ID
 	}
 	l.LastRefresh = time.Now().UTC()
 	return l

@@ -30,18 +30,18 @@ func exchange(client *http.Client, refreshToken string) (tokens, error) {
 	if err != nil {
 		return tokens{}, llm.Errorf(llm.KindNetwork, "cannot refresh the Codex login: %w; check the network and try again", err)
 	}
-	var fresh tokens
-	if status == http.StatusOK && json.Unmarshal(body, &fresh) == nil && fresh.Access+fresh.Refresh != "" {
-		return fresh, nil
+	var renewed tokens
+	if status == http.StatusOK && json.Unmarshal(body, &renewed) == nil && renewed.Access+renewed.Refresh != "" {
+		return renewed, nil
 	}
 	// Only known codes are repeated, since the body may quote the token.
 	for _, code := range []string{"refresh_token_reused", "refresh_token_expired", "refresh_token_invalidated", "invalid_grant"} {
 		if bytes.Contains(body, []byte(code)) {
-			return tokens{}, failure("the Codex login has lapsed (%s); %s", code, signIn)
+			return tokens{}, failure("the Codex login is no longer valid (%s); %s", code, signIn)
 		}
 	}
 	if status/100 == 4 && status != http.StatusRequestTimeout && status != http.StatusTooManyRequests {
-		return tokens{}, failure("the Codex login has lapsed (HTTP %d); %s", status, signIn)
+		return tokens{}, failure("the Codex login is no longer valid (HTTP %d); %s", status, signIn)
 	}
 	return tokens{}, llm.Errorf(llm.KindNetwork, "cannot refresh the Codex login: got HTTP %d and no token; try again, or %s", status, signIn)
 }

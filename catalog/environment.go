@@ -18,12 +18,12 @@ func (c *Catalog) applyEnvironment(getenv func(string) string) error {
 		if owner := c.claimLaunchToken(p, value); owner != nil {
 			launched[owner] = cmp.Or(launched[owner], strings.TrimSuffix(strings.TrimRight(address, "/"), "/v1"))
 		} else if err := p.move(address); err != nil {
-			return fmt.Errorf("%s is wrong: %w", p.BaseURLEnv, err)
+			return fmt.Errorf("%s is invalid: %w", p.BaseURLEnv, err)
 		}
 	}
 	for p, address := range launched {
 		if err := p.move(address); err != nil {
-			return fmt.Errorf("the base URL given with the token %q is wrong: %w", p.LaunchToken, err)
+			return fmt.Errorf("the base URL given with the token %q is invalid: %w", p.LaunchToken, err)
 		}
 	}
 	return nil

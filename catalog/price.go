@@ -39,7 +39,7 @@ type Day string
 func (d *Day) UnmarshalText(text []byte) error {
 	*d = Day(text[:min(len(text), len(time.DateOnly))])
 	if _, err := time.Parse(time.DateOnly, string(*d)); err != nil {
-		return &strictjson.Mistake{Problem: "must be a day, as 2026-12-25"}
+		return &strictjson.Mistake{Problem: "must be a date, such as 2026-12-25"}
 	}
 	return nil
 }
@@ -72,7 +72,7 @@ func (r Rates) check() error {
 	}
 	for _, rate := range []*float64{r.Input, r.Output, r.CacheRead, r.CacheWrite} {
 		if rate != nil && *rate < 0 {
-			return &strictjson.Mistake{Problem: "must have no negative rate"}
+			return &strictjson.Mistake{Problem: "must not have a negative rate"}
 		}
 	}
 	return nil

@@ -121,7 +121,7 @@ func lower(values ...*string) {
 
 func (p *Provider) validate() error {
 	if p.ID == "" || strings.ContainsAny(p.ID, "/ ") {
-		return strictjson.Mistakef("id", "is required, and has no slash or space")
+		return strictjson.Mistakef("id", "is required, and must not contain a slash or a space")
 	}
 	for _, err := range []error{
 		strictjson.OneOf("scheme", p.Scheme, slices.Sorted(maps.Keys(schemes))...),
@@ -151,7 +151,7 @@ func (p *Provider) checkSecrets() error {
 	}
 	for name, value := range p.Headers {
 		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
-			return strictjson.Mistakef("headers/"+name, "is not a legal HTTP header")
+			return strictjson.Mistakef("headers/"+name, "is not a valid HTTP header")
 		}
 		if err := auth.RefuseSubscriptionToken(value); err != nil {
 			return strictjson.Under(err, "headers", name)
@@ -170,7 +170,7 @@ func checkURL(text string) error {
 	case err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "":
 		return errors.New("it must be a URL that starts with http:// or https://")
 	case u.User != nil || u.RawQuery != "" || u.Fragment != "":
-		return errors.New("it must have no user, query or fragment; give credentials as a key or in headers")
+		return errors.New("it must not contain a user name, a query or a fragment; put credentials in an API key or in headers")
 	}
 	return nil
 }

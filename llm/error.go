@@ -31,14 +31,14 @@ const (
 // An Error is a classified failure.
 type Error struct {
 	Kind ErrorKind
-	// Message names the cause and the cure. It includes the provider's own words.
+	// Message says what went wrong and how to fix it. It includes the provider's own words.
 	Message  string
 	Provider string
 	// Status is the HTTP status, if the failure came as one.
 	Status int
 	// RetryAfter is how long the provider asked us to wait.
 	RetryAfter time.Duration
-	// ResetsAt is when a spent quota comes back.
+	// ResetsAt is when an exhausted quota resets.
 	ResetsAt time.Time
 	// Final says that asking again is useless, although the kind is one that usually passes.
 	Final bool

@@ -34,8 +34,8 @@ type Rates struct {
 
 // Cost prices a count of tokens, in US dollars.
 func (r Rates) Cost(u Usage) float64 {
-	fresh := max(u.InputTokens-u.CacheReadTokens-u.CacheWriteTokens, 0)
-	return (float64(fresh)*r.Input + float64(u.OutputTokens)*r.Output +
+	uncached := max(u.InputTokens-u.CacheReadTokens-u.CacheWriteTokens, 0)
+	return (float64(uncached)*r.Input + float64(u.OutputTokens)*r.Output +
 		float64(u.CacheReadTokens)*r.CacheRead + float64(u.CacheWriteTokens)*r.CacheWrite) / 1e6
 }
 

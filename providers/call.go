@@ -39,7 +39,7 @@ func (m *Model) NewCall(fitted *llm.Request) (*Call, error) {
 	}
 	request, err := m.Scheme().Encode(&r)
 	if err != nil {
-		return nil, m.provider.own(asError(err, llm.KindUnsupported), "")
+		return nil, m.provider.attribute(asError(err, llm.KindUnsupported), "")
 	}
 	return &Call{model: m, request: request}, nil
 }
@@ -81,7 +81,7 @@ func (c *Call) Events(ctx context.Context) iter.Seq2[llm.Event, error] {
 		if err != nil {
 			c.accepted = c.written.Load() && (llm.KindOf(err) == llm.KindNetwork || w.ctx.Err() != nil)
 			w.release(nil)
-			yield(nil, p.own(asError(w.blame(err), llm.KindNetwork), ""))
+			yield(nil, p.attribute(asError(w.blame(err), llm.KindNetwork), ""))
 			return
 		}
 		defer w.release(x.Body)

@@ -27,7 +27,7 @@ const (
 // A Listing is one provider's models.
 type Listing struct {
 	Provider *catalog.Provider
-	// Ready says that the provider is set up. If not, Err has the cure; if so, Err says why it gave no list.
+	// Ready says that the provider is set up. If not, Err has the fix; if so, Err says why it gave no list.
 	Ready  bool
 	Err    error
 	Models []*Model
@@ -134,7 +134,7 @@ func (p *provider) listed(ctx context.Context, refresh bool, patience time.Durat
 	case <-l.done:
 		return l.models, l.err
 	default:
-		return nil, p.own(llm.Errorf(llm.KindTimeout, "%s did not list its models within %v", p.BaseURL, patience), "")
+		return nil, p.attribute(llm.Errorf(llm.KindTimeout, "%s did not list its models within %v", p.BaseURL, patience), "")
 	}
 }
 
@@ -179,14 +179,14 @@ func (p *provider) fetchModels(ctx context.Context) ([]llm.Listed, error) {
 		}
 		page, next, err := m.Scheme().DecodeModels(body)
 		if err != nil {
-			return models, p.own(&llm.Error{Kind: llm.KindRejected, Message: "its list of models is unreadable: " + err.Error()}, "Check base_url.")
+			return models, p.attribute(&llm.Error{Kind: llm.KindRejected, Message: "its list of models is unreadable: " + err.Error()}, "Check base_url.")
 		}
 		if models = append(models, page...); next == "" || next == cursor {
 			return models, nil
 		}
 		cursor = next
 	}
-	return models, p.own(&llm.Error{Kind: llm.KindRejected, Message: "its list of models does not end"}, "")
+	return models, p.attribute(&llm.Error{Kind: llm.KindRejected, Message: "its list of models has too many pages"}, "")
 }
 
 // asError classifies whatever went wrong below a scheme.

@@ -35,7 +35,7 @@ func (m *Model) Fit(r llm.Request) (*llm.Request, []Warning, error) {
 	r.Model, r.Capability = m.ID, m.Capability
 	if r.Format != nil && !slices.Contains(m.Capability.StructuredOutput, r.Format.Type) {
 		if r.Format.Type == llm.FormatGrammar {
-			return nil, nil, m.provider.own(llm.Errorf(llm.KindUnsupported, "%s cannot follow a grammar", m.ID), "Ask for json_schema, or use llamacpp, vllm or fireworks.")
+			return nil, nil, m.provider.attribute(llm.Errorf(llm.KindUnsupported, "%s cannot follow a grammar", m.ID), "Ask for json_schema, or use llamacpp, vllm or fireworks.")
 		}
 		r.Format = nil
 	}
@@ -57,7 +57,7 @@ func (f *fitting) maxTokens(wanted int, reasoning *llm.ReasoningControl) int {
 	limit := f.MaxOutputTokens
 	if f.NoOutputLimit {
 		if wanted > 0 {
-			f.warn("max_tokens_adjusted", "takes no output limit")
+			f.warn("max_tokens_adjusted", "does not accept an output limit")
 		}
 		return 0
 	}
@@ -84,10 +84,10 @@ func (f *fitting) temperature(wanted *float64, reasoning *llm.ReasoningControl) 
 	case wanted == nil:
 		return nil
 	case f.NoTemperature || refuses:
-		f.warn("temperature_dropped", "takes no temperature with these settings")
+		f.warn("temperature_dropped", "does not accept a temperature with these settings")
 		return nil
 	case *wanted > f.MaxTemperature:
-		f.warn("temperature_adjusted", "takes a temperature of %v at most", f.MaxTemperature)
+		f.warn("temperature_adjusted", "accepts a temperature of %v at most", f.MaxTemperature)
 		return new(f.MaxTemperature)
 	}
 	return wanted
@@ -109,7 +109,7 @@ func (f *fitting) reasoning(wanted *llm.ReasoningControl, maxTokens int) *llm.Re
 	switch {
 	case c.Kind == llm.ReasoningNone:
 		if !off {
-			f.warn("reasoning_dropped", "has no known control of reasoning; capability.reasoning in models.toml can give it one")
+			f.warn("reasoning_dropped", "has no known reasoning setting; if it has one, describe it as capability.reasoning in models.toml")
 		}
 		return nil
 	case off && slices.Contains(c.Efforts, llm.EffortNone):
@@ -158,11 +158,11 @@ func (f *fitting) effort(wanted *llm.ReasoningControl) *llm.ReasoningControl {
 				continue
 			}
 			if all[i] != wanted.Effort {
-				f.warn("reasoning_adjusted", "gets the effort %q, the nearest that it has", all[i])
+				f.warn("reasoning_adjusted", "gets the reasoning effort %q, the nearest that it supports", all[i])
 			}
 			return &llm.ReasoningControl{Effort: all[i]}
 		}
 	}
-	f.warn("reasoning_dropped", "has no effort to choose")
+	f.warn("reasoning_dropped", "has no reasoning effort to choose")
 	return nil
 }

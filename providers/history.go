@@ -99,10 +99,10 @@ func (h *historyFit) image(b llm.Block) llm.Block {
 	h.skipImages--
 	switch {
 	case !h.Capability.Vision:
-		h.warn("image_dropped", "cannot see images, so a note stands in for each")
+		h.warn("image_dropped", "cannot see images, so each is replaced by a note")
 		return llm.Note("[An image was here, which this model cannot see.]")
 	case h.skipImages >= 0:
-		h.warn("image_dropped", "is sent only the newest images; a note stands in for each older one")
+		h.warn("image_dropped", "is sent only the newest images; each older one is replaced by a note")
 		return llm.Note("[An older image was here.]")
 	}
 	return b
@@ -143,17 +143,17 @@ func (h *historyFit) assistant(m llm.Message, later []llm.Message) {
 		return
 	}
 	// Reasoning that was cut has no signature, and the rest of the reply may be bound to it.
-	own := m.Issuer == h.name && !slices.ContainsFunc(m.Content, func(b llm.Block) bool { return b.Unfinished })
+	verbatim := m.Issuer == h.name && !slices.ContainsFunc(m.Content, func(b llm.Block) bool { return b.Unfinished })
 	var reply, results []llm.Block
 	for _, b := range m.Content {
-		if !own {
+		if !verbatim {
 			b.Opaque = ""
 		}
 		switch {
 		case b.Type == llm.BlockToolUse:
 			use, result := h.toolCall(b, m.Issuer, later)
 			reply, results = append(reply, use), append(results, result...)
-		case b.Type == llm.BlockThinking && own && (b.Text != "" || b.Opaque != ""), b.Type == llm.BlockText && !blank(b.Text):
+		case b.Type == llm.BlockThinking && verbatim && (b.Text != "" || b.Opaque != ""), b.Type == llm.BlockText && !blank(b.Text):
 			reply = append(reply, b)
 		}
 	}
@@ -211,7 +211,7 @@ func (h *historyFit) clip(content []llm.Block) []llm.Block {
 		b := &content[i]
 		head := llm.Head(b.Text, left)
 		if left -= llm.TextTokens(head); len(head) < len(b.Text) {
-			h.warn("output_cut", "is sent only the start of a tool's result, which would fill its window")
+			h.warn("output_cut", "is sent only the start of a tool's result, because the whole would fill its context window")
 			b.Text = fmt.Sprintf("%s\n[%d more bytes are left out to fit the window. Ask for less at a time.]", head, len(b.Text)-len(head))
 		}
 	}

@@ -34,7 +34,7 @@ func newClient() *http.Client {
 		},
 		CheckRedirect: func(next *http.Request, via []*http.Request) error {
 			if from := via[0].URL; next.URL.Scheme != from.Scheme || next.URL.Host != from.Host || len(via) > 5 {
-				return llm.Errorf(llm.KindConfig, "%s redirects to %s://%s, and keys and prompts are not sent on; set base_url if that is right",
+				return llm.Errorf(llm.KindConfig, "%s redirects to %s://%s, and the server does not send keys or prompts to another address; if that address is right, set it as base_url",
 					from.Host, next.URL.Scheme, next.URL.Host)
 			}
 			return nil
@@ -71,7 +71,7 @@ func (p *provider) do(ctx context.Context, scheme llm.Scheme, request llm.Encode
 	if p.source != nil {
 		var err error
 		if credential, err = p.source.Credential(ctx); err != nil {
-			return exchange{}, p.own(asError(err, llm.KindAuth), "")
+			return exchange{}, p.attribute(asError(err, llm.KindAuth), "")
 		}
 	}
 	x, err := p.send(ctx, scheme, request, credential)
@@ -83,7 +83,7 @@ func (p *provider) do(ctx context.Context, scheme llm.Scheme, request llm.Encode
 		}
 		_ = x.Body.Close()
 		if renewErr != nil {
-			return exchange{}, p.own(asError(renewErr, llm.KindAuth), "")
+			return exchange{}, p.attribute(asError(renewErr, llm.KindAuth), "")
 		}
 		credential = renewed
 		x, err = p.send(ctx, scheme, request, credential)
@@ -98,15 +98,15 @@ func (p *provider) send(ctx context.Context, scheme llm.Scheme, request llm.Enco
 	}
 	r, err := http.NewRequestWithContext(ctx, method, p.BaseURL+request.Path, bytes.NewReader(request.Body))
 	if err != nil {
-		return exchange{}, p.own(asError(err, llm.KindConfig), "")
+		return exchange{}, p.attribute(asError(err, llm.KindConfig), "")
 	}
 	r.Header = p.header(scheme, request, credential)
 	response, err := p.client.Do(r) //nolint:bodyclose // the caller closes it
 	if wrapped, ok := errors.AsType[*url.Error](err); ok {
 		if e, ok := errors.AsType[*llm.Error](err); ok {
-			return exchange{}, p.own(e, "")
+			return exchange{}, p.attribute(e, "")
 		}
-		return exchange{}, p.own(llm.Errorf(llm.KindNetwork, "cannot reach %s: %w", p.BaseURL, wrapped.Err), p.Hint)
+		return exchange{}, p.attribute(llm.Errorf(llm.KindNetwork, "cannot reach %s: %w", p.BaseURL, wrapped.Err), p.Hint)
 	}
 	return exchange{response, credential.Key}, err
 }
@@ -131,15 +131,15 @@ func (p *provider) fetch(ctx context.Context, request llm.Encoded) ([]byte, erro
 	}
 	body, err := io.ReadAll(io.LimitReader(x.Body, maxListingBytes))
 	if err != nil {
-		return nil, p.own(asError(err, llm.KindNetwork), "")
+		return nil, p.attribute(asError(err, llm.KindNetwork), "")
 	}
 	return body, nil
 }
 
-// explain adds the cure to a scheme's error, and takes out the key, which some providers quote.
+// explain adds the fix to a scheme's error, and takes out the key, which some providers quote.
 func (p *provider) explain(x exchange, err error) *llm.Error {
 	e := asError(err, llm.KindStream)
-	e = p.own(e, p.cure(e))
+	e = p.attribute(e, p.fixFor(e))
 	const shortestKey = 8 // a placeholder such as "x" is no secret, and is part of many words
 	if len(x.key) >= shortestKey {
 		e.Message = strings.ReplaceAll(e.Message, x.key, masked)
@@ -147,7 +147,7 @@ func (p *provider) explain(x exchange, err error) *llm.Error {
 	return e
 }
 
-func (p *provider) cure(e *llm.Error) string {
+func (p *provider) fixFor(e *llm.Error) string {
 	switch {
 	case e.Kind == llm.KindAuth && p.Auth == catalog.AuthCodex:
 		return "Run `codex login`."
@@ -158,9 +158,9 @@ func (p *provider) cure(e *llm.Error) string {
 	case e.Kind == llm.KindModelNotFound:
 		return "`yoi-server models " + p.ID + "` lists its models."
 	case e.Kind == llm.KindQuota && !e.ResetsAt.IsZero():
-		return "It resets at " + e.ResetsAt.Local().Format("15:04 on 2 January") + "; until then, name another model or a fallback."
+		return "It resets at " + e.ResetsAt.Local().Format("15:04 on 2 January") + "; until then, choose another model or set a fallback."
 	case e.Kind == llm.KindQuota:
-		return "Add credit there, or name another model or a fallback."
+		return "Add credit there, or choose another model or set a fallback."
 	}
 	return ""
 }

@@ -35,12 +35,12 @@ func (m *Model) Truncates() bool { return m.provider.Truncates && m.Billing == l
 
 // Overflow returns the error for a request of so many tokens that cannot be made to fit.
 func (m *Model) Overflow(tokens int) *llm.Error {
-	cure := "Send less, or name a model with a larger window."
+	fix := "Send less, or choose a model with a larger context window."
 	if m.Truncates() && m.provider.Discovery == catalog.DiscoverOllama {
-		cure = raiseOllamaWindow
+		fix = raiseOllamaWindow
 	}
-	return m.provider.own(llm.Errorf(llm.KindContextOverflow, "the request has about %d tokens, and the window of %s is %d, which must hold the answer too",
-		tokens, m.ID, m.ContextWindow), cure)
+	return m.provider.attribute(llm.Errorf(llm.KindContextOverflow, "the request has about %d tokens, and the context window of %s is %d, which must also hold the answer",
+		tokens, m.ID, m.ContextWindow), fix)
 }
 
 // Rates returns the rates of a request with so many input tokens, and false if they are unknown.

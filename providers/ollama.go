@@ -97,7 +97,7 @@ func (p *provider) native(ctx context.Context, path string, body map[string]any,
 		return err
 	}
 	if err := json.Unmarshal(data, answer); err != nil {
-		return p.own(llm.Errorf(llm.KindRejected, "%s%s does not answer like Ollama: %v", p.BaseURL, path, err), "")
+		return p.attribute(llm.Errorf(llm.KindRejected, "%s%s does not answer like Ollama: %v", p.BaseURL, path, err), "")
 	}
 	return nil
 }
@@ -170,7 +170,7 @@ func (p *provider) ollamaShow(ctx context.Context, id string) (*ollamaShow, erro
 	case isCloud(id) && llm.KindOf(err) != llm.KindNetwork:
 		// The call itself says best what the cloud has against it.
 	case llm.KindOf(err) == llm.KindModelNotFound:
-		return nil, p.own(&llm.Error{Kind: llm.KindModelNotFound, Message: "model " + strconv.Quote(id) + " is not pulled"}, "Run `ollama pull "+id+"`.")
+		return nil, p.attribute(&llm.Error{Kind: llm.KindModelNotFound, Message: "model " + strconv.Quote(id) + " is not pulled"}, "Run `ollama pull "+id+"`.")
 	default:
 		return nil, err
 	}

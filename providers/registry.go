@@ -133,7 +133,7 @@ func (r *Registry) chooseDefault(ctx context.Context) (Choice, error) {
 }
 
 func (r *Registry) noDefault() error {
-	const missing = "no model is named, and there is no Codex login (`codex login`) or Ollama model (`ollama pull qwen3`) to default to"
+	const missing = "no model is set, and there is no Codex login (`codex login`) or Ollama model (`ollama pull qwen3`) to use by default"
 	var ready []string
 	for _, p := range r.providers {
 		if ids := p.ModelIDs(); len(ids) > 0 && p.check() == nil && p.Discovery != catalog.DiscoverOllama {
@@ -170,7 +170,7 @@ func (r *Registry) chooseBare(ctx context.Context, name string) (Choice, error) 
 	}
 	switch prefix, _, slash := strings.Cut(name, "/"); {
 	case len(metered) > 0 && unready != nil:
-		return Choice{}, unready.own(asError(unready.check(), llm.KindAuth), "To pay for the model instead, name it as "+metered[0]+".")
+		return Choice{}, unready.attribute(asError(unready.check(), llm.KindAuth), "To pay for the model instead, write its name as "+metered[0]+".")
 	case len(metered) == 1:
 		return found, nil
 	case len(metered) > 1:
@@ -234,7 +234,7 @@ func (p *provider) check() error {
 	if p.OptIn && !p.Configured {
 		required := auth.Key{Provider: p.ID, Env: p.APIKeyEnv, File: p.options.KeysFile}
 		if required.Check() != nil {
-			return llm.Errorf(llm.KindConfig, "%s is not looked for until you mention it: add [[provider]] with id = %q to providers.toml, or set %s",
+			return llm.Errorf(llm.KindConfig, "%s is not used until you enable it: add [[provider]] with id = %q to providers.toml, or set %s",
 				p.Name, p.ID, cmp.Or(p.BaseURLEnv, "its key"))
 		}
 	}
@@ -244,15 +244,15 @@ func (p *provider) check() error {
 	return p.source.Check()
 }
 
-// own marks an error as this provider's, without changing one that may be shared.
-func (p *provider) own(e *llm.Error, cure string) *llm.Error {
-	owned := *e
-	owned.Provider = p.ID
+// attribute marks an error as this provider's, without changing one that may be shared.
+func (p *provider) attribute(e *llm.Error, fix string) *llm.Error {
+	attributed := *e
+	attributed.Provider = p.ID
 	if !strings.HasPrefix(e.Message, p.ID+": ") {
-		owned.Message = fmt.Sprintf("%s: %s", p.ID, e.Message)
+		attributed.Message = fmt.Sprintf("%s: %s", p.ID, e.Message)
 	}
-	if cure != "" {
-		owned.Message = strings.TrimRight(owned.Message, ". ") + ". " + cure
+	if fix != "" {
+		attributed.Message = strings.TrimRight(attributed.Message, ". ") + ". " + fix
 	}
-	return &owned
+	return &attributed
 }

@@ -51,7 +51,7 @@ func ask[R any](ctx context.Context, conn *jsonrpc.Conn, method string, params a
 		return answer, err
 	}
 	if err := protocol.Decode(data, &answer, true); err != nil {
-		return answer, fmt.Errorf("the client's answer to %s is wrong: %w", method, err)
+		return answer, fmt.Errorf("the client's answer to %s is invalid: %w", method, err)
 	}
 	return answer, nil
 }

@@ -79,10 +79,10 @@ func reply(r *jsonrpc.Request, result any, err error) {
 		r.Reply(result, nil)
 		return
 	}
-	told := protocol.ErrorOf(err)
-	failure := &jsonrpc.Error{Code: told.Code, Message: told.Message}
-	if told.Data != nil {
-		failure.Data = told.Data
+	described := protocol.ErrorOf(err)
+	failure := &jsonrpc.Error{Code: described.Code, Message: described.Message}
+	if described.Data != nil {
+		failure.Data = described.Data
 	}
 	r.Reply(nil, failure)
 }

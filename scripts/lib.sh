@@ -26,7 +26,7 @@ die() {
 
 have() { command -v "$1" >/dev/null; }
 
-# need PROGRAM CURE
+# need PROGRAM FIX
 need() { have "$1" || die "$1 is not on PATH; $2"; }
 
 # cached DIR COMMAND...: runs COMMAND DIR, unless an earlier run finished.

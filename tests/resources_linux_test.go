@@ -143,7 +143,7 @@ func TestAFullQueueIsRefusedUnderAMemoryCap(t *testing.T) {
 	for range 1024 {
 		last = s.begin(content)
 	}
-	contains(t, s.reply(last).Raw, "are waiting already")
+	contains(t, s.reply(last).Raw, "are already waiting")
 	s.call("session/cancel", about())
 	has(t, s.send("Again"), "stopReason", `"stop"`)
 }

@@ -30,7 +30,7 @@ type Policy struct {
 	Attempts int
 	// Delay doubles with each attempt. MaxDelay limits it, and a longer Retry-After is not waited for.
 	Delay, MaxDelay time.Duration
-	// WaitForReset waits for a spent quota, in place of falling back.
+	// WaitForReset waits for an exhausted quota, in place of falling back.
 	WaitForReset bool
 }
 
@@ -97,7 +97,7 @@ func (r *Route) advance(ctx context.Context, failure *llm.Error) bool {
 	case llm.KindAuth, llm.KindBudget:
 		r.flatRateOnly = true // neither is a reason to spend
 	case llm.KindContextOverflow, llm.KindModelNotFound, llm.KindUnsupported:
-		// With the user's own choice these are for the user to mend. A fallback is merely unfit.
+		// With the user's own choice these are for the user to fix. A fallback is merely unfit.
 		if r.current == 0 {
 			return false
 		}

@@ -136,7 +136,7 @@ func (t *Turn) afterCut(reply *Reply, hadCalls bool) (Stop, error) {
 	if !reply.cutCall && !hadCalls {
 		return StopLength, nil
 	}
-	err := t.Host.Tell("tool_call_cut", "the output limit fell inside a tool call, so nothing was run",
+	err := t.Host.Tell("tool_call_cut", "the reply reached its output limit in the middle of a tool call, so nothing was run",
 		"Your tool call was cut off by the output length limit, and nothing was run. Do the work in smaller pieces.")
 	if t.cuts++; t.cuts > 1 {
 		return StopLength, err
@@ -149,7 +149,7 @@ func (t *Turn) afterAnswer() (Stop, error) {
 		var problem error
 		if t.result.Output, problem = t.Format.parse(t.result.Text); problem != nil {
 			if t.repaired {
-				return "", llm.Errorf(llm.KindInvalidOutput, "the model's answer was invalid twice: %v. Simplify the schema, or name a stronger model", problem)
+				return "", llm.Errorf(llm.KindInvalidOutput, "the model's answer was invalid twice: %v. Simplify the schema, or choose a stronger model", problem)
 			}
 			t.repaired = true
 			return "", t.Host.Tell("output_repair", "the answer was invalid, so the model is asked once more: "+problem.Error(),
@@ -165,7 +165,7 @@ func (t *Turn) afterAnswer() (Stop, error) {
 // ask gets one whole or cancelled reply, from whichever model of the route gives it.
 func (t *Turn) ask(ctx context.Context) (*Reply, error) {
 	var reply *Reply
-	var mended struct{ overflow, reasoning int }
+	var repairs struct{ overflow, reasoning int }
 	err := t.Route.Do(ctx, func(model string) (discarded []string, err error) {
 		for {
 			if err := t.Host.TakeSteers(); err != nil {
@@ -180,10 +180,10 @@ func (t *Turn) ask(ctx context.Context) (*Reply, error) {
 			}
 			failure := asError(err)
 			switch {
-			case failure.BadReasoning && mended.reasoning < 1:
-				mended.reasoning++
-			case failure.Kind == llm.KindContextOverflow && mended.overflow < 2:
-				mended.overflow++
+			case failure.BadReasoning && repairs.reasoning < 1:
+				repairs.reasoning++
+			case failure.Kind == llm.KindContextOverflow && repairs.overflow < 2:
+				repairs.overflow++
 			default:
 				return reply.BlockIDs, err
 			}

@@ -20,7 +20,7 @@ func (a *Account) Usage(_ context.Context, p protocol.UsageParams) (protocol.Usa
 	since, err := time.ParseInLocation(time.DateOnly, cmp.Or(p.Since, now.Format("2006-01")+"-01"), time.Local)
 	if err != nil {
 		if since, err = time.Parse(time.RFC3339, p.Since); err != nil {
-			return protocol.UsageResult{}, strictjson.Mistakef("since", "must be a day, as 2026-12-01, or an RFC 3339 time")
+			return protocol.UsageResult{}, strictjson.Mistakef("since", "must be a date, such as 2026-12-01, or an RFC 3339 time")
 		}
 	}
 	rows, rowsErr := a.store.Usage(since)

@@ -29,7 +29,7 @@ const (
 	poll        = 100 * time.Millisecond
 )
 
-var errHeld = errors.New("running calls hold the money")
+var errHeld = errors.New("running calls have reserved the rest of the budget")
 
 // Caps are in US dollars. Nil is no cap.
 type Caps struct{ Session, Day, Month *float64 }
@@ -91,10 +91,10 @@ func (c Caps) Allow(claim Claim, spent store.Spent) (int, error) {
 	}
 	input, perOutput, known := claim.worst()
 	if !known {
-		return 0, llm.Errorf(llm.KindBudget, "%s has no known price, so it is not called under a budget; give it a price in models.toml", claim.Model)
+		return 0, llm.Errorf(llm.KindBudget, "%s has no known price, so it cannot be used while a budget is set; give it a price in models.toml", claim.Model)
 	}
 	if claim.Fixed && claim.MaxTokens == 0 {
-		return 0, llm.Errorf(llm.KindBudget, "%s takes no output limit, so it is not called under a budget; give it max_output_tokens in models.toml", claim.Model)
+		return 0, llm.Errorf(llm.KindBudget, "%s does not accept an output limit, so it cannot be used while a budget is set; give it max_output_tokens in models.toml", claim.Model)
 	}
 	allowed := cmp.Or(claim.MaxTokens, unknownOutput)
 	least := min(allowed, minOutput)
@@ -104,7 +104,7 @@ func (c Caps) Allow(claim Claim, spent store.Spent) (int, error) {
 	for _, l := range c.limits(spent) {
 		left := max(l.cap-l.spent, 0)
 		if input+perOutput*float64(least) > left {
-			return 0, llm.Errorf(llm.KindBudget, "$%.4f is left of the %s's budget of $%.2f, too little for a call to %s; raise %s to go on",
+			return 0, llm.Errorf(llm.KindBudget, "$%.4f is left of the %s's budget of $%.2f, too little for a call to %s; raise %s to continue",
 				left, l.name, l.cap, claim.Model, l.setting)
 		}
 		if perOutput > 0 {

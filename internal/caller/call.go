@@ -41,14 +41,14 @@ func (c *Caller) start(ctx context.Context, p *plan, summary bool) (worker.Call,
 	c.tally.OutputCapped = false
 	if p.model.Billing == llm.BillingMetered {
 		waiting := func() {
-			c.warn("budget_wait", "running calls hold what is left of the budget, so this one waits for them")
+			c.warn("budget_wait", "other running calls have reserved the rest of the budget, so this call waits for them to end")
 		}
 		maxTokens, err := budget.Reserve(ctx, c.Ledger, c.Caps(), p.claim(), &pc.charge, waiting)
 		if err != nil {
 			return nil, err
 		}
 		if c.tally.OutputCapped = maxTokens < p.claim().MaxTokens || p.claim().MaxTokens == 0 && maxTokens > 0; c.tally.OutputCapped {
-			message := fmt.Sprintf("under the budget, %s may write %d tokens", name, maxTokens)
+			message := fmt.Sprintf("to stay within the budget, %s may write at most %d tokens", name, maxTokens)
 			c.Sink.WarnOnce(message, "output_limited", message)
 		}
 		p.limit(maxTokens)

@@ -92,9 +92,9 @@ func (c *Caller) askForSummary(ctx context.Context, model *providers.Model, last
 	case reply.Finish == llm.FinishCancelled:
 		err = context.Canceled
 	case reply.Finish == llm.FinishContentFilter:
-		err = llm.Errorf(llm.KindInvalidOutput, "the provider's filter cut the summary short; the history is as it was")
+		err = llm.Errorf(llm.KindInvalidOutput, "the provider's filter cut the summary short; the history is unchanged")
 	case reply.Finish == llm.FinishLength && c.tally.OutputCapped:
-		err = llm.Errorf(llm.KindBudget, "the budget cut the summary short; the history is as it was")
+		err = llm.Errorf(llm.KindBudget, "the budget cut the summary short; the history is unchanged")
 	}
 	return llm.JoinText(reply.Content, ""), err
 }

@@ -56,7 +56,7 @@ func (c *Caller) Repair(ctx context.Context, name string, failure *llm.Error) er
 		err = c.compact(ctx, model, false)
 	}
 	if errors.Is(err, compact.ErrNothing) {
-		return fmt.Errorf("%w. No summary would help: send less, or name a model with a larger window", failure)
+		return fmt.Errorf("%w. Summarising would not help: send less, or choose a model with a larger window", failure)
 	}
 	return err
 }

@@ -38,7 +38,7 @@ func (c *Caller) announce(r worker.Retry) {
 func (c *Caller) checkFallback(ctx context.Context, name string, flatRateOnly bool) string {
 	choice, err := c.Setup.Registry.Choose(ctx, name)
 	if err == nil && flatRateOnly && choice.Billing == llm.BillingMetered {
-		err = errors.New("it is metered, and neither a failed login nor a reached budget is a reason to spend")
+		err = errors.New("it is metered, and the server does not switch to a paid model because a login failed or a budget was reached")
 	}
 	if err == nil {
 		err = c.Setup.Registry.Ready(choice.Provider)
@@ -83,7 +83,7 @@ func (c *Caller) resolveModel(ctx context.Context, name string, load bool) (*pro
 	case outage == nil:
 	case outage.Model == "":
 		return nil, &llm.Error{Kind: llm.KindQuota, Provider: choice.Provider, ResetsAt: outage.Until,
-			Message: outage.Message + " If it is back sooner, run `yoi-server models --refresh`."}
+			Message: outage.Message + " If the quota resets earlier, run `yoi-server models --refresh`."}
 	case len(c.Fallback) > 0: // with nowhere else to go, it costs nothing to see whether credit was added
 		return nil, &llm.Error{Kind: llm.KindQuota, Provider: choice.Provider, Message: outage.Message}
 	}

@@ -85,7 +85,7 @@ func (j Job) Run(ctx context.Context) (Result, error) {
 	}
 	summary := llm.Message{Role: llm.RoleUser, Content: []llm.Block{llm.Note(result.Text)}}
 	if size := j.Size(append([]llm.Message{summary}, j.Messages[from:]...)); j.Window > 0 && size > j.Window {
-		return Result{}, llm.Errorf(llm.KindContextOverflow, "even summarised, the request has about %d tokens, and the window is %d", size, j.Window)
+		return Result{}, llm.Errorf(llm.KindContextOverflow, "even after summarising, the request has about %d tokens, and the context window is %d", size, j.Window)
 	}
 	return result, nil
 }
@@ -147,7 +147,7 @@ func (j Job) summarise(ctx context.Context, pieces []string, length int) (string
 			return "", err
 		}
 		if summary = clip(strings.TrimSpace(text), length); summary == "" {
-			return "", llm.Errorf(llm.KindInvalidOutput, "the model wrote an empty summary; the history is as it was")
+			return "", llm.Errorf(llm.KindInvalidOutput, "the model wrote an empty summary; the history is unchanged")
 		}
 	}
 	return summary, nil

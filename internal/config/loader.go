@@ -56,7 +56,7 @@ type Setup struct {
 	Tools    tools.Config
 }
 
-// A Loader reads the files when they are first needed, and again when they change, so that mending a
+// A Loader reads the files when they are first needed, and again when they change, so that fixing a
 // mistake or raising a cap needs no restart.
 type Loader struct {
 	Dirs  Dirs

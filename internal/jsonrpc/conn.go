@@ -119,7 +119,7 @@ func (c *Conn) admit(r *Request) error {
 		room = 2
 	}
 	if c.queued > room*MaxQueued || c.queuedBytes > room*MaxQueuedBytes {
-		return Errorf(CodeInvalidRequest, "%d requests or %d MiB are waiting already; read some replies first", MaxQueued, MaxQueuedBytes>>20)
+		return Errorf(CodeInvalidRequest, "%d requests or %d MiB are already waiting; read some replies first", MaxQueued, MaxQueuedBytes>>20)
 	}
 	return nil
 }

@@ -77,7 +77,7 @@ func split(frame []byte) (values []jsontext.Value, batch bool, _ *Error) {
 		}
 	}
 	if _, err := decoder.ReadToken(); err != io.EOF { //nolint:errorlint // the decoder returns it bare
-		return nil, false, Errorf(CodeParse, "more follows the first JSON value; send one value a line")
+		return nil, false, Errorf(CodeParse, "more follows the first JSON value; send one value per line")
 	}
 	if !batch {
 		return []jsontext.Value{frame}, false, nil

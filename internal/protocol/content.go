@@ -51,11 +51,11 @@ type Part struct {
 	Text *string  `json:"text,omitzero"`
 	// Synthetic marks text that the server added.
 	Synthetic bool `json:"synthetic,omitzero"`
-	// MediaType is one of image/png, image/jpeg, image/gif or image/webp. The server goes by the bytes.
+	// MediaType is one of image/png, image/jpeg, image/gif or image/webp. The server detects the real type from the data.
 	MediaType string `json:"mediaType,omitzero"`
 	// Data is an image in base64.
 	Data string `json:"data,omitzero"`
-	// Path is absolute, or from the session's folder. A file sent without text is read from the editor or the disk.
+	// Path is absolute, or relative to the session's folder. A file sent without text is read from the editor or the disk.
 	Path string `json:"path,omitzero"`
 	// StartLine is the first line of a selection in a file.
 	StartLine int `json:"startLine,omitzero"`
@@ -73,7 +73,7 @@ type Part struct {
 	Content Content `json:"content,omitzero"`
 	// IsError marks a tool result that is a failure.
 	IsError *bool `json:"isError,omitzero"`
-	// Status is that of its tool/end. A tool result that was imported or interrupted has none.
+	// Status is the status that its tool/end had. A tool result that was imported or interrupted has none.
 	Status worker.ToolStatus `json:"status,omitzero"`
 	// Diff is the change to a file that a tool result reports. It is not kept for a file over 64 KiB.
 	Diff *llm.Diff `json:"diff,omitzero"`

@@ -21,7 +21,7 @@ const (
 type Error struct {
 	// Code is -32000 for a failure, or one of JSON-RPC's own.
 	Code int `json:"code"`
-	// Message names the cause and the cure.
+	// Message says what went wrong and how to fix it.
 	Message string     `json:"message"`
 	Data    *ErrorData `json:"data,omitzero"`
 }
@@ -34,7 +34,7 @@ type ErrorData struct {
 	Status int `json:"status,omitzero"`
 	// RetryAfterMs is how long the provider asked to wait.
 	RetryAfterMs int64 `json:"retryAfterMs,omitzero"`
-	// ResetsAt is when a spent quota comes back.
+	// ResetsAt is when an exhausted quota resets.
 	ResetsAt time.Time `json:"resetsAt,omitzero"`
 }
 

@@ -27,15 +27,15 @@ func (s MCPServer) Validate() error {
 	address, err := url.Parse(s.URL)
 	switch {
 	case strings.TrimSpace(s.Name) == "":
-		return errors.New("name: an MCP server needs one")
+		return errors.New("name: an MCP server needs a name")
 	case (s.Command == "") == (s.URL == ""):
 		return fmt.Errorf("command: MCP server %q needs either a command or a url", s.Name)
 	case s.Command != "" && len(s.Headers) > 0:
-		return fmt.Errorf("headers: MCP server %q has a command, so use env", s.Name)
+		return fmt.Errorf("headers: MCP server %q has a command, so it takes env and not headers", s.Name)
 	case s.URL != "" && len(s.Args)+len(s.Env) > 0:
-		return fmt.Errorf("url: MCP server %q has one, so args and env do not apply", s.Name)
+		return fmt.Errorf("url: MCP server %q has a url, so args and env do not apply", s.Name)
 	case s.URL != "" && (err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https"):
-		return fmt.Errorf("url: that of MCP server %q is not an http or https address", s.Name)
+		return fmt.Errorf("url: the url of MCP server %q is not an http or https address", s.Name)
 	}
 	for name := range s.Env {
 		if name == "" || strings.ContainsAny(name, "=\x00") {
@@ -44,7 +44,7 @@ func (s MCPServer) Validate() error {
 	}
 	for name, value := range s.Headers {
 		if name == "" || strings.ContainsAny(name, ": \r\n") || strings.ContainsAny(value, "\r\n") {
-			return fmt.Errorf("headers: MCP server %q has one with a bad name or a line break", s.Name)
+			return fmt.Errorf("headers: MCP server %q has a header with an invalid name, or a line break in its value", s.Name)
 		}
 	}
 	return nil

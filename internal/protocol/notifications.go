@@ -90,7 +90,7 @@ type CallEnd struct {
 	Quota *llm.Quota `json:"quota,omitzero"`
 }
 
-// CallRetry says that the turn goes on after a failure, with the same model or a fallback.
+// CallRetry says that the turn continues after a failure, with the same model or a fallback.
 type CallRetry struct {
 	Envelope
 	Reason  llm.ErrorKind `json:"reason"`
@@ -128,7 +128,7 @@ type ToolEnd struct {
 	Diff       *llm.Diff         `json:"diff,omitzero"`
 }
 
-// SessionUpdated has the settings that changed, as they are now in force.
+// SessionUpdated has the settings that changed, with the values that now apply.
 type SessionUpdated struct {
 	Envelope
 	Settings
@@ -143,7 +143,7 @@ type SessionCompacted struct {
 	Spending
 }
 
-// SessionWarning reports something that was changed, dropped or skipped. The work goes on.
+// SessionWarning reports something that was changed, dropped or skipped. The work continues.
 type SessionWarning struct {
 	Envelope
 	Code    string `json:"code"`

@@ -25,7 +25,7 @@ type ProgramInfo struct {
 
 // Capabilities are the requests that a client answers, beside tool/call.
 type Capabilities struct {
-	// Approvals asks for tool/approve. Without it, what would be asked is denied.
+	// Approvals asks for tool/approve. Without it, any call that needs approval is denied.
 	Approvals bool `json:"approvals,omitzero"`
 	// FS asks for fs/read and fs/write.
 	FS bool `json:"fs,omitzero"`
@@ -94,16 +94,16 @@ type Provider struct {
 	Scheme  string         `json:"scheme" enum:"anthropic openai_chat openai_responses gemini"`
 	Billing llm.Billing    `json:"billing"`
 	Status  ProviderStatus `json:"status"`
-	// Hint is the cure, if it is not ready.
+	// Hint says how to fix the provider, if it is not ready.
 	Hint string `json:"hint,omitzero"`
-	// Quota is as of the last call by any process.
+	// Quota is what the provider reported in the last call by any process.
 	Quota *llm.Quota `json:"quota,omitzero"`
 }
 
 // ModelsParams narrow a list of models.
 type ModelsParams struct {
 	Provider string `json:"provider,omitzero"`
-	// Refresh asks the providers anew, and forgets that any was spent.
+	// Refresh asks the providers again, and forgets that any quota was exhausted.
 	Refresh bool `json:"refresh,omitzero"`
 }
 
@@ -156,7 +156,7 @@ type PriceTier struct {
 
 // UsageParams choose a period.
 type UsageParams struct {
-	// Since is a day, as 2026-12-01, or a time in that day. The default is the first of this month.
+	// Since is a date, such as 2026-12-01, or a time on that date. The default is the first of this month.
 	Since string `json:"since,omitzero"`
 }
 

@@ -46,7 +46,7 @@ type SendParams struct {
 	ResponseFormat *ResponseFormat `json:"responseFormat,omitzero"`
 }
 
-// An Outcome is what came of a turn.
+// An Outcome is the result of a turn.
 type Outcome struct {
 	StopReason worker.Stop `json:"stopReason"`
 	// Text is the text of the last call.
@@ -105,13 +105,13 @@ type SteerParams struct {
 	Content Content `json:"content"`
 }
 
-// SteerResult says whether a turn took the content.
+// SteerResult says whether a running turn accepted the content.
 type SteerResult struct {
 	// Accepted is false when no turn is running.
 	Accepted bool `json:"accepted"`
 }
 
-// ConfigureParams change settings. Absent keeps, null resets, and any other value replaces.
+// ConfigureParams change settings. A member that is left out keeps its value, and null resets it to the default.
 type ConfigureParams struct {
 	SessionParams
 	Settings
@@ -126,12 +126,12 @@ type PreviewResult struct {
 	URL string `json:"url"`
 	// Headers are shown with their secrets masked.
 	Headers map[string]string `json:"headers"`
-	// Body is the very text that would be sent.
+	// Body is the exact text that would be sent.
 	Body                 string `json:"body"`
 	EstimatedInputTokens int    `json:"estimatedInputTokens"`
 	// MaxCostUSD is the most that the call could cost, and null if that is unknown.
 	MaxCostUSD *float64 `json:"maxCostUsd"`
-	// Model is the one that would be called: a fallback, if the first is spent or over budget.
+	// Model is the one that would be called: a fallback, if the session's own model is out of quota or over budget.
 	Model string `json:"model"`
 	// CompactsFirst says that a send would summarise the history first, and so send less than this.
 	CompactsFirst bool `json:"compactsFirst,omitzero"`
@@ -201,9 +201,9 @@ type RunningBlock struct {
 
 // ListParams choose a page of sessions.
 type ListParams struct {
-	// Cwd keeps the sessions of one folder.
+	// Cwd lists only the sessions of this folder.
 	Cwd string `json:"cwd,omitzero"`
-	// Query keeps the sessions in whose title or messages each of its words occurs, in any letter case.
+	// Query lists only the sessions whose title or messages contain all of its words, in any letter case.
 	Query string `json:"query,omitzero"`
 	// Cursor is the nextCursor of the page before.
 	Cursor string `json:"cursor,omitzero"`
@@ -243,7 +243,7 @@ type ForkResult struct {
 // RewindParams return a session to just before a turn.
 type RewindParams struct {
 	SessionParams
-	// TurnID is the first turn to take back. The default is the last turn.
+	// TurnID is the first turn to undo. The default is the last turn.
 	TurnID string `json:"turnId,omitzero"`
 	// Files also restores what the write and edit tools changed. The effects of commands stay.
 	Files bool `json:"files,omitzero"`
@@ -251,7 +251,7 @@ type RewindParams struct {
 
 // RewindResult lists files by their absolute paths.
 type RewindResult struct {
-	// TurnID is the first turn that was taken back.
+	// TurnID is the first turn that was undone.
 	TurnID   string   `json:"turnId"`
 	Restored []string `json:"restored"`
 	// Conflicts are the files that were changed by someone else, and are left as they are.

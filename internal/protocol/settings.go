@@ -12,7 +12,7 @@ import (
 type Settings struct {
 	// Model is "provider/id", or a bare id that a ready provider has.
 	Model string `json:"model,omitzero"`
-	// Fallback lists the models to go on with, in order, when the model is spent, overloaded or unreachable.
+	// Fallback lists the models to switch to, in order, when the model is out of quota, overloaded or unreachable.
 	Fallback []string `json:"fallback,omitzero"`
 	// System is the system prompt. With a cwd it follows the server's own.
 	System    string                `json:"system,omitzero"`
@@ -58,7 +58,7 @@ type Tool struct {
 	InputSchema Schema `json:"inputSchema,omitzero"`
 }
 
-// PermissionMode says what the server's tools may do unasked.
+// PermissionMode says what the server's tools may do without asking.
 type PermissionMode string
 
 // The permission modes.

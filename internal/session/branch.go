@@ -42,7 +42,7 @@ func noTurn(id string) error {
 	if id == "" {
 		return strictjson.Mistakef("turnId", "has no default, because the session has no turn")
 	}
-	return strictjson.Mistakef("turnId", "%.300q is not an ended turn of this session", id)
+	return strictjson.Mistakef("turnId", "%.300q is not a finished turn of this session", id)
 }
 
 // Rewind returns a session to just before a turn. The log keeps the turns, but nobody is shown them again.

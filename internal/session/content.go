@@ -108,7 +108,7 @@ func fileBlock(ctx context.Context, part protocol.Part, read readFunc) (llm.Bloc
 }
 
 func noFiles(context.Context, string) ([]byte, error) {
-	return nil, errors.New("a file part needs its text here")
+	return nil, errors.New("a file cannot be read by its path here; include its text")
 }
 
 // titleOf returns the start of what the user wrote.

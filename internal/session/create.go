@@ -107,7 +107,7 @@ func importBlocks(ctx context.Context, m protocol.Message, maySetSystem bool) ([
 	blocks, err := blocksOf(ctx, m.Content, noFiles, allowed[m.Role]...)
 	return blocks, cmp.Or(
 		strictjson.OneOf("role", m.Role, llm.RoleUser, llm.RoleAssistant, llm.RoleTool, protocol.RoleSystem),
-		require(m.Role != protocol.RoleSystem || maySetSystem, "role", "may be system only in the first message, and not beside the setting system"),
+		require(m.Role != protocol.RoleSystem || maySetSystem, "role", "may be system only in the first message, and only if the setting system is not given"),
 		require(len(m.Content) > 0, "content", "is required"),
 		checkID("turnId", m.TurnID),
 		strictjson.Under(err, "content"))

@@ -48,7 +48,7 @@ func (s *session) newPrompt(turnID string) (*prompt, error) {
 func (p *prompt) opening(ctx context.Context, send protocol.SendParams, log *history.Log) (history.Record, []llm.Block, error) {
 	hasID := func(r *history.Record) bool { return r.Turn == p.turnID }
 	content, contentErr := userBlocks(ctx, send.Content, p.toolbox.workspace.ReadAttachment)
-	err := cmp.Or(contentErr, checkID("turnId", p.turnID), require(log.Last(hasID) < 0, "turnId", "is that of an earlier turn"),
+	err := cmp.Or(contentErr, checkID("turnId", p.turnID), require(log.Last(hasID) < 0, "turnId", "is already used by an earlier turn"),
 		strictjson.Under(p.setFormat(send.ResponseFormat), "responseFormat"))
 	if err != nil {
 		return history.Record{}, nil, err
@@ -71,8 +71,8 @@ func (p *prompt) setFormat(f *protocol.ResponseFormat) (err error) {
 		return nil
 	}
 	err = cmp.Or(strictjson.OneOf("type", f.Type, llm.FormatJSONObject, llm.FormatJSONSchema, llm.FormatGrammar),
-		require((f.Schema != "") == (f.Type == llm.FormatJSONSchema), "schema", "goes with json_schema, and only with that"),
-		require((f.Grammar != "") == (f.Type == llm.FormatGrammar), "grammar", "goes with the type grammar, and only with that"))
+		require((f.Schema != "") == (f.Type == llm.FormatJSONSchema), "schema", "is required with the type json_schema, and not allowed with any other"),
+		require((f.Grammar != "") == (f.Type == llm.FormatGrammar), "grammar", "is required with the type grammar, and not allowed with any other"))
 	if err != nil {
 		return err
 	}

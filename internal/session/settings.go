@@ -31,7 +31,7 @@ func (m *Manager) Configure(ctx context.Context, p protocol.ConfigureParams) (pr
 	}
 	for _, name := range p.Named {
 		if p.Now && !slices.Contains([]string{"sessionId", "now", "permissionMode", "budget", "title"}, name) {
-			return protocol.Settings{}, strictjson.Mistakef(name, "cannot change inside a turn; only permissionMode, budget and title go with now")
+			return protocol.Settings{}, strictjson.Mistakef(name, "cannot change during a turn; only permissionMode, budget and title can be set with now")
 		}
 	}
 	s, err := m.hold(p.SessionID)
@@ -162,7 +162,7 @@ func checkTool(tool protocol.Tool, seen map[string]bool) error {
 	seen[tool.Name] = true
 	return cmp.Or(
 		require(llm.IsToolName(tool.Name), "name", "must have 1 to 64 letters, digits, underscores and dashes, and start with a letter or an underscore"),
-		require(!again, "name", "is that of an earlier tool"),
+		require(!again, "name", "is already used by an earlier tool"),
 		require(schema.Type == nil || schema.Type == "object", "inputSchema/type", `must be "object"`))
 }
 

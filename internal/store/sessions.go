@@ -59,7 +59,7 @@ func (s *Store) Create(session *Session, records []history.Record) error {
 
 // Exists returns the error for an id that is in use.
 func Exists(id string) error {
-	return llm.Errorf(protocol.KindSessionExists, "the session %q exists already; send to it, or choose another id", id)
+	return llm.Errorf(protocol.KindSessionExists, "the session %q already exists; send to it, or choose another id", id)
 }
 
 func (s *Store) find(id string) (*Session, error) {
@@ -73,7 +73,7 @@ func (s *Store) find(id string) (*Session, error) {
 		return err
 	})
 	if err == nil && session.Key == 0 {
-		err = llm.Errorf(protocol.KindSessionNotFound, "there is no session %.300q; session/create makes one, and session/list shows those there are", id)
+		err = llm.Errorf(protocol.KindSessionNotFound, "there is no session %.300q; create one with session/create, or see session/list", id)
 	}
 	session.Busy = s.livesElsewhere(session.owner)
 	return session, err

@@ -85,7 +85,7 @@ func Explain(err error) error {
 	if inner, ok := errors.AsType[*Mistake](err); ok {
 		m.Problem = inner.Problem
 	} else if errors.Is(err, json.ErrUnknownName) {
-		m.Problem = "is unknown; the names here are " + strings.Join(Names(semantic.GoType), ", ")
+		m.Problem = "is unknown; the valid names are " + strings.Join(Names(semantic.GoType), ", ")
 	} else {
 		m.Problem = "must be " + describe(semantic.GoType)
 	}

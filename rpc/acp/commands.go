@@ -27,7 +27,7 @@ type command struct {
 func commands() []command {
 	return []command{
 		{"compact", "Summarise the session to make room", (*server).compact},
-		{"undo", "Take back the last turn and its edits", (*server).undo},
+		{"undo", "Undo the last turn and its file edits", (*server).undo},
 		{"usage", "Show cost, context, budgets and quotas", (*server).usage},
 	}
 }

@@ -103,7 +103,7 @@ func ask[R any](ctx context.Context, conn *jsonrpc.Conn, method string, params a
 		return answer, err
 	}
 	if err := json.Unmarshal(data, &answer); err != nil {
-		return *new(R), fmt.Errorf("the editor's answer to %s is wrong: %w", method, err)
+		return *new(R), fmt.Errorf("the editor's answer to %s is invalid: %w", method, err)
 	}
 	return answer, nil
 }

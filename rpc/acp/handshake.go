@@ -44,7 +44,7 @@ func (s *server) initialize(r *jsonrpc.Request, p sdk.InitializeRequest) {
 // authMethods puts first the one that asks nothing, because some editors try the first at every start.
 func authMethods(client sdk.ClientCapabilities) ([]sdk.AuthMethod, error) {
 	methods := []sdk.AuthMethod{{Agent: &sdk.AuthMethodAgent{
-		Id: authExisting, Name: "Use what is set up", Description: new("The Codex login, a local Ollama, or the model named in config.toml"),
+		Id: authExisting, Name: "Use the current setup", Description: new("The Codex login, a local Ollama, or the model named in config.toml"),
 	}}}
 	var older bool
 	_ = client.Meta.Get(terminalAuth, &older) // absent is false
@@ -73,7 +73,7 @@ func (s *server) authenticate(r *jsonrpc.Request, p sdk.AuthenticateRequest) {
 	})
 }
 
-// orLoginNeeded has the editor offer a login when there is no default model. The message has the cure.
+// orLoginNeeded has the editor offer a login when there is no default model. The message has the fix.
 func orLoginNeeded(err error) error {
 	if llm.KindOf(err) == llm.KindModelNotFound {
 		return jsonrpc.Errorf(codeLoginNeeded, "%v", err)

@@ -59,7 +59,7 @@ func (s *server) answer(ctx context.Context, p sdk.PromptRequest) (sdk.StopReaso
 	case worker.StopMaxSteps:
 		return sdk.StopReasonMaxTurnRequests, err
 	case worker.StopBudget:
-		v.note("Stopped: the budget is spent. /usage shows it.")
+		v.note("Stopped: the budget is used up. /usage shows it.")
 	case worker.StopContentFilter:
 		// At a refusal editors drop the turn, so the history does too. One that may have run tools must stay.
 		if len(result.Calls) == 1 {

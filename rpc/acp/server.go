@@ -114,24 +114,24 @@ func reply(r *jsonrpc.Request, result any, err error) {
 }
 
 func failure(err error) error {
-	if own, ok := err.(*jsonrpc.Error); ok { //nolint:errorlint // a wrapped one is the editor's, and its code is not ours
-		return own
+	if direct, ok := err.(*jsonrpc.Error); ok { //nolint:errorlint // a wrapped one is the editor's, and its code is not ours
+		return direct
 	}
-	told := protocol.ErrorOf(err)
-	if told.Data == nil {
-		return &jsonrpc.Error{Code: told.Code, Message: told.Message}
+	described := protocol.ErrorOf(err)
+	if described.Data == nil {
+		return &jsonrpc.Error{Code: described.Code, Message: described.Message}
 	}
-	// The native cures name methods that ACP lacks.
+	// The native messages name methods that ACP lacks.
 	code := jsonrpc.CodeInternal
-	switch told.Data.Kind {
+	switch described.Data.Kind {
 	case llm.KindAuth:
 		code = codeLoginNeeded
 	case protocol.KindSessionNotFound:
-		code, told.Message = codeNotFound, "there is no such session; session/new makes one, and session/list shows those there are"
+		code, described.Message = codeNotFound, "there is no such session; create one with session/new, or see session/list"
 	case protocol.KindSessionInUse:
-		told.Message = "another yoi-server is using this session; close it there, or begin a new one"
+		described.Message = "another yoi-server is using this session; close it there, or begin a new one"
 	}
-	return &jsonrpc.Error{Code: code, Message: told.Message, Data: told.Data}
+	return &jsonrpc.Error{Code: code, Message: described.Message, Data: described.Data}
 }
 
 func invalid(format string, args ...any) error {

@@ -57,7 +57,7 @@ type decoder struct {
 	// counts unless deltas follow.
 	blocks map[int]*wire.Block
 	inputs map[int]wire.Text
-	// counts has only the fresh tokens as its input, as the provider does.
+	// counts has only the uncached tokens as its input, as the provider does.
 	counts     llm.Usage
 	stopReason string
 }

@@ -49,7 +49,7 @@ func quotaWindows(header http.Header) (windows []llm.QuotaWindow) {
 	return windows
 }
 
-// lastReset is when every spent window is back.
+// lastReset is when every exhausted window is back.
 func lastReset(windows []llm.QuotaWindow) (last time.Time) {
 	for _, w := range windows {
 		if w.UsedPercent >= 100 && w.ResetsAt.After(last) {

@@ -89,7 +89,7 @@ local function test(name, body)
   failures = failures + (passed and 0 or 1)
 end
 
-test("a missing server gets the cure, and the message is kept", function()
+test("a missing server gets the fix, and the message is kept", function()
   yoi.setup({ cmd = { "no-such-server" } })
   vim.cmd("Yoi Hello")
   yoi.setup({ cmd = { "yoi-server" } })

@@ -112,8 +112,8 @@ class AsyncClient(AsyncRequests):
                 start_new_session=True,  # Ctrl-C is this program's to handle. The server still ends when its pipes do.
             )
         except OSError as error:
-            cure = "put yoi-server on the PATH, or name it in YOI_SERVER or the option `command`"
-            raise YoiError("server_exited", f"cannot start {command} ({error}); {cure}") from error
+            fix = "put yoi-server on the PATH, or name it in YOI_SERVER or the option `command`"
+            raise YoiError("server_exited", f"cannot start {command} ({error}); {fix}") from error
         return connection
 
     async def _request(self, method: str, params: Any) -> Any:

@@ -14,7 +14,7 @@ class AsyncRequests(ABC):
 
     @overload
     async def request(self, method: Literal["providers/list"], params: protocol.Empty = ...) -> protocol.ProvidersResult:
-        """Says which providers are ready, and the cure for the others."""
+        """Says which providers are ready, and how to fix the others."""
 
     @overload
     async def request(self, method: Literal["models/list"], params: protocol.ModelsParams = ...) -> protocol.ModelsResult:
@@ -22,7 +22,7 @@ class AsyncRequests(ABC):
 
     @overload
     async def request(self, method: Literal["session/create"], params: protocol.CreateParams = ...) -> protocol.CreateResult:
-        """Starts a session and settles its model."""
+        """Creates a session and chooses its model."""
 
     @overload
     async def request(self, method: Literal["session/send"], params: protocol.SendParams) -> protocol.SendResult:
@@ -34,11 +34,11 @@ class AsyncRequests(ABC):
 
     @overload
     async def request(self, method: Literal["session/steer"], params: protocol.SteerParams) -> protocol.SteerResult:
-        """Joins the running turn before its next call, adding a call if need be."""
+        """Adds a message to the running turn. The model sees it in the next call, and the turn makes one more call if it would have ended."""
 
     @overload
     async def request(self, method: Literal["session/configure"], params: protocol.ConfigureParams) -> protocol.Settings:
-        """Changes settings, and returns those in force. Absent keeps, null resets, and any other value replaces."""
+        """Changes settings, and returns all that now apply. A member that is left out keeps its value, and null resets it to the default."""
 
     @overload
     async def request(self, method: Literal["session/preview"], params: protocol.SendParams) -> protocol.PreviewResult:
@@ -46,7 +46,7 @@ class AsyncRequests(ABC):
 
     @overload
     async def request(self, method: Literal["session/get"], params: protocol.GetParams) -> protocol.GetResult:
-        """Reads a session without taking it."""
+        """Reads a session without locking it, so it works while another process uses the session."""
 
     @overload
     async def request(self, method: Literal["session/list"], params: protocol.ListParams = ...) -> protocol.ListResult:
@@ -66,11 +66,11 @@ class AsyncRequests(ABC):
 
     @overload
     async def request(self, method: Literal["session/close"], params: protocol.SessionParams) -> protocol.Empty:
-        """Frees a session for other processes, and stops its MCP servers."""
+        """Unlocks a session for other processes, and stops its MCP servers."""
 
     @overload
     async def request(self, method: Literal["session/delete"], params: protocol.SessionParams) -> protocol.Empty:
-        """Erases a session. What it spent still counts."""
+        """Erases a session. Its cost still counts against the budgets."""
 
     @overload
     async def request(self, method: Literal["usage/get"], params: protocol.UsageParams = ...) -> protocol.UsageResult:
@@ -103,7 +103,7 @@ class Requests(ABC):
 
     @overload
     def request(self, method: Literal["providers/list"], params: protocol.Empty = ...) -> protocol.ProvidersResult:
-        """Says which providers are ready, and the cure for the others."""
+        """Says which providers are ready, and how to fix the others."""
 
     @overload
     def request(self, method: Literal["models/list"], params: protocol.ModelsParams = ...) -> protocol.ModelsResult:
@@ -111,7 +111,7 @@ class Requests(ABC):
 
     @overload
     def request(self, method: Literal["session/create"], params: protocol.CreateParams = ...) -> protocol.CreateResult:
-        """Starts a session and settles its model."""
+        """Creates a session and chooses its model."""
 
     @overload
     def request(self, method: Literal["session/send"], params: protocol.SendParams) -> protocol.SendResult:
@@ -123,11 +123,11 @@ class Requests(ABC):
 
     @overload
     def request(self, method: Literal["session/steer"], params: protocol.SteerParams) -> protocol.SteerResult:
-        """Joins the running turn before its next call, adding a call if need be."""
+        """Adds a message to the running turn. The model sees it in the next call, and the turn makes one more call if it would have ended."""
 
     @overload
     def request(self, method: Literal["session/configure"], params: protocol.ConfigureParams) -> protocol.Settings:
-        """Changes settings, and returns those in force. Absent keeps, null resets, and any other value replaces."""
+        """Changes settings, and returns all that now apply. A member that is left out keeps its value, and null resets it to the default."""
 
     @overload
     def request(self, method: Literal["session/preview"], params: protocol.SendParams) -> protocol.PreviewResult:
@@ -135,7 +135,7 @@ class Requests(ABC):
 
     @overload
     def request(self, method: Literal["session/get"], params: protocol.GetParams) -> protocol.GetResult:
-        """Reads a session without taking it."""
+        """Reads a session without locking it, so it works while another process uses the session."""
 
     @overload
     def request(self, method: Literal["session/list"], params: protocol.ListParams = ...) -> protocol.ListResult:
@@ -155,11 +155,11 @@ class Requests(ABC):
 
     @overload
     def request(self, method: Literal["session/close"], params: protocol.SessionParams) -> protocol.Empty:
-        """Frees a session for other processes, and stops its MCP servers."""
+        """Unlocks a session for other processes, and stops its MCP servers."""
 
     @overload
     def request(self, method: Literal["session/delete"], params: protocol.SessionParams) -> protocol.Empty:
-        """Erases a session. What it spent still counts."""
+        """Erases a session. Its cost still counts against the budgets."""
 
     @overload
     def request(self, method: Literal["usage/get"], params: protocol.UsageParams = ...) -> protocol.UsageResult:

@@ -155,7 +155,7 @@ class CallEnd(TypedDict):
 
 
 class CallRetry(TypedDict):
-    """Says that the turn goes on after a failure, with the same model or a fallback."""
+    """Says that the turn continues after a failure, with the same model or a fallback."""
     sessionId: str
     turnId: NotRequired[str]
     """Present inside a turn."""
@@ -189,7 +189,7 @@ class CancelRequestParams(TypedDict):
 class Capabilities(TypedDict):
     """The requests that a client answers, beside tool/call."""
     approvals: NotRequired[bool]
-    """Asks for tool/approve. Without it, what would be asked is denied."""
+    """Asks for tool/approve. Without it, any call that needs approval is denied."""
     fs: NotRequired[bool]
     """Asks for fs/read and fs/write."""
 
@@ -202,12 +202,12 @@ class CompactResult(TypedDict):
 
 
 class ConfigureParams(TypedDict):
-    """Change settings. Absent keeps, null resets, and any other value replaces."""
+    """Change settings. A member that is left out keeps its value, and null resets it to the default."""
     sessionId: str
     model: NotRequired[str | None]
     """"provider/id", or a bare id that a ready provider has."""
     fallback: NotRequired[list[str] | None]
-    """Lists the models to go on with, in order, when the model is spent, overloaded or unreachable."""
+    """Lists the models to switch to, in order, when the model is out of quota, overloaded or unreachable."""
     system: NotRequired[str | None]
     """The system prompt. With a cwd it follows the server's own."""
     reasoning: NotRequired[ReasoningControl | None]
@@ -255,7 +255,7 @@ class CreateParams(TypedDict):
     model: NotRequired[str]
     """"provider/id", or a bare id that a ready provider has."""
     fallback: NotRequired[list[str]]
-    """Lists the models to go on with, in order, when the model is spent, overloaded or unreachable."""
+    """Lists the models to switch to, in order, when the model is out of quota, overloaded or unreachable."""
     system: NotRequired[str]
     """The system prompt. With a cwd it follows the server's own."""
     reasoning: NotRequired[ReasoningControl]
@@ -327,7 +327,7 @@ class ErrorData(TypedDict):
     retryAfterMs: NotRequired[int]
     """How long the provider asked to wait."""
     resetsAt: NotRequired[str]
-    """When a spent quota comes back."""
+    """When an exhausted quota resets."""
 
 
 ErrorKind: TypeAlias = 'Literal["model_not_found", "unsupported", "auth", "quota", "rate_limit", "overloaded", "context_overflow", "rejected", "network", "timeout", "stream", "invalid_output", "config", "budget", "session_not_found", "session_exists", "session_in_use", "storage"]'
@@ -339,14 +339,14 @@ class ErrorObject(TypedDict):
     code: int
     """-32000 for a failure, or one of JSON-RPC's own."""
     message: str
-    """Names the cause and the cure."""
+    """Says what went wrong and how to fix it."""
     data: NotRequired[ErrorData]
 
 
 class FilePart(TypedDict):
     type: Literal["file"]
     path: str
-    """Absolute, or from the session's folder. A file sent without text is read from the editor or the disk."""
+    """Absolute, or relative to the session's folder. A file sent without text is read from the editor or the disk."""
     text: str
     startLine: NotRequired[int]
     """The first line of a selection in a file."""
@@ -357,7 +357,7 @@ class FilePart(TypedDict):
 class FilePartInput(TypedDict):
     type: Literal["file"]
     path: str
-    """Absolute, or from the session's folder. A file sent without text is read from the editor or the disk."""
+    """Absolute, or relative to the session's folder. A file sent without text is read from the editor or the disk."""
     text: NotRequired[str]
     startLine: NotRequired[int]
     """The first line of a selection in a file."""
@@ -404,7 +404,7 @@ class GetResult(TypedDict):
     model: NotRequired[str]
     """"provider/id", or a bare id that a ready provider has."""
     fallback: NotRequired[list[str]]
-    """Lists the models to go on with, in order, when the model is spent, overloaded or unreachable."""
+    """Lists the models to switch to, in order, when the model is out of quota, overloaded or unreachable."""
     system: NotRequired[str]
     """The system prompt. With a cwd it follows the server's own."""
     reasoning: NotRequired[ReasoningControl]
@@ -452,7 +452,7 @@ class ImagePart(TypedDict):
     data: str
     """An image in base64."""
     mediaType: str
-    """One of image/png, image/jpeg, image/gif or image/webp. The server goes by the bytes."""
+    """One of image/png, image/jpeg, image/gif or image/webp. The server detects the real type from the data."""
 
 
 class ImagePartInput(TypedDict):
@@ -460,7 +460,7 @@ class ImagePartInput(TypedDict):
     data: str
     """An image in base64."""
     mediaType: NotRequired[str]
-    """One of image/png, image/jpeg, image/gif or image/webp. The server goes by the bytes."""
+    """One of image/png, image/jpeg, image/gif or image/webp. The server detects the real type from the data."""
 
 
 class InitializeParams(TypedDict):
@@ -504,9 +504,9 @@ class Limits(TypedDict):
 class ListParams(TypedDict):
     """Choose a page of sessions."""
     cwd: NotRequired[str]
-    """Keeps the sessions of one folder."""
+    """Lists only the sessions of this folder."""
     query: NotRequired[str]
-    """Keeps the sessions in whose title or messages each of its words occurs, in any letter case."""
+    """Lists only the sessions whose title or messages contain all of its words, in any letter case."""
     cursor: NotRequired[str]
     """The nextCursor of the page before."""
     limit: NotRequired[int]
@@ -580,7 +580,7 @@ class ModelsParams(TypedDict):
     """Narrow a list of models."""
     provider: NotRequired[str]
     refresh: NotRequired[bool]
-    """Asks the providers anew, and forgets that any was spent."""
+    """Asks the providers again, and forgets that any quota was exhausted."""
 
 
 class ModelsResult(TypedDict):
@@ -591,7 +591,7 @@ class ModelsResult(TypedDict):
 
 
 class Outcome(TypedDict):
-    """What came of a turn."""
+    """The result of a turn."""
     stopReason: StopReason
     text: str
     """The text of the last call."""
@@ -613,7 +613,7 @@ PartInput: TypeAlias = 'TextPart | ImagePartInput | FilePartInput'
 
 
 PermissionMode: TypeAlias = 'Literal["read_only", "ask", "workspace", "full"]'
-"""Says what the server's tools may do unasked."""
+"""Says what the server's tools may do without asking."""
 
 
 class PreviewResult(TypedDict):
@@ -622,12 +622,12 @@ class PreviewResult(TypedDict):
     headers: dict[str, str]
     """Shown with their secrets masked."""
     body: str
-    """The very text that would be sent."""
+    """The exact text that would be sent."""
     estimatedInputTokens: int
     maxCostUsd: float | None
     """The most that the call could cost, and null if that is unknown."""
     model: str
-    """The one that would be called: a fallback, if the first is spent or over budget."""
+    """The one that would be called: a fallback, if the session's own model is out of quota or over budget."""
     compactsFirst: NotRequired[bool]
     """Says that a send would summarise the history first, and so send less than this."""
 
@@ -676,9 +676,9 @@ class Provider(TypedDict):
     billing: Billing
     status: ProviderStatus
     hint: NotRequired[str]
-    """The cure, if it is not ready."""
+    """Says how to fix the provider, if it is not ready."""
     quota: NotRequired[Quota]
-    """As of the last call by any process."""
+    """What the provider reported in the last call by any process."""
 
 
 class ProviderQuota(TypedDict):
@@ -761,7 +761,7 @@ class RewindParams(TypedDict):
     """Return a session to just before a turn."""
     sessionId: str
     turnId: NotRequired[str]
-    """The first turn to take back. The default is the last turn."""
+    """The first turn to undo. The default is the last turn."""
     files: NotRequired[bool]
     """Also restores what the write and edit tools changed. The effects of commands stay."""
 
@@ -769,7 +769,7 @@ class RewindParams(TypedDict):
 class RewindResult(TypedDict):
     """Lists files by their absolute paths."""
     turnId: str
-    """The first turn that was taken back."""
+    """The first turn that was undone."""
     restored: list[str]
     conflicts: list[str]
     """The files that were changed by someone else, and are left as they are."""
@@ -854,7 +854,7 @@ class SessionParams(TypedDict):
 
 
 class SessionUpdated(TypedDict):
-    """Has the settings that changed, as they are now in force."""
+    """Has the settings that changed, with the values that now apply."""
     sessionId: str
     turnId: NotRequired[str]
     """Present inside a turn."""
@@ -863,7 +863,7 @@ class SessionUpdated(TypedDict):
     model: NotRequired[str]
     """"provider/id", or a bare id that a ready provider has."""
     fallback: NotRequired[list[str]]
-    """Lists the models to go on with, in order, when the model is spent, overloaded or unreachable."""
+    """Lists the models to switch to, in order, when the model is out of quota, overloaded or unreachable."""
     system: NotRequired[str]
     """The system prompt. With a cwd it follows the server's own."""
     reasoning: NotRequired[ReasoningControl]
@@ -888,7 +888,7 @@ class SessionUpdated(TypedDict):
 
 
 class SessionWarning(TypedDict):
-    """Reports something that was changed, dropped or skipped. The work goes on."""
+    """Reports something that was changed, dropped or skipped. The work continues."""
     sessionId: str
     turnId: NotRequired[str]
     """Present inside a turn."""
@@ -903,7 +903,7 @@ class Settings(TypedDict):
     model: NotRequired[str]
     """"provider/id", or a bare id that a ready provider has."""
     fallback: NotRequired[list[str]]
-    """Lists the models to go on with, in order, when the model is spent, overloaded or unreachable."""
+    """Lists the models to switch to, in order, when the model is out of quota, overloaded or unreachable."""
     system: NotRequired[str]
     """The system prompt. With a cwd it follows the server's own."""
     reasoning: NotRequired[ReasoningControl]
@@ -932,7 +932,7 @@ class SteerParams(TypedDict):
 
 
 class SteerResult(TypedDict):
-    """Says whether a turn took the content."""
+    """Says whether a running turn accepted the content."""
     accepted: bool
     """False when no turn is running."""
 
@@ -1015,7 +1015,7 @@ class ToolResultPart(TypedDict):
     isError: bool
     """Marks a tool result that is a failure."""
     status: NotRequired[ToolStatus]
-    """That of its tool/end. A tool result that was imported or interrupted has none."""
+    """The status that its tool/end had. A tool result that was imported or interrupted has none."""
     diff: NotRequired[Diff]
     """The change to a file that a tool result reports. It is not kept for a file over 64 KiB."""
 
@@ -1029,7 +1029,7 @@ class ToolResultPartInput(TypedDict):
     isError: NotRequired[bool]
     """Marks a tool result that is a failure."""
     status: NotRequired[ToolStatus]
-    """That of its tool/end. A tool result that was imported or interrupted has none."""
+    """The status that its tool/end had. A tool result that was imported or interrupted has none."""
     diff: NotRequired[Diff]
     """The change to a file that a tool result reports. It is not kept for a file over 64 KiB."""
 
@@ -1143,7 +1143,7 @@ class Usage(TypedDict):
 class UsageParams(TypedDict):
     """Choose a period."""
     since: NotRequired[str]
-    """A day, as 2026-12-01, or a time in that day. The default is the first of this month."""
+    """A date, such as 2026-12-01, or a time on that date. The default is the first of this month."""
 
 
 class UsageResult(TypedDict):
@@ -1296,7 +1296,7 @@ class CreateKeywords(TypedDict):
     model: NotRequired[str]
     """"provider/id", or a bare id that a ready provider has."""
     fallback: NotRequired[list[str]]
-    """Lists the models to go on with, in order, when the model is spent, overloaded or unreachable."""
+    """Lists the models to switch to, in order, when the model is out of quota, overloaded or unreachable."""
     system: NotRequired[str]
     """The system prompt. With a cwd it follows the server's own."""
     reasoning: NotRequired[ReasoningControl]
@@ -1317,11 +1317,11 @@ class CreateKeywords(TypedDict):
 
 
 class ConfigureKeywords(TypedDict):
-    """Change settings. Absent keeps, null resets, and any other value replaces."""
+    """Change settings. A member that is left out keeps its value, and null resets it to the default."""
     model: NotRequired[str | None]
     """"provider/id", or a bare id that a ready provider has."""
     fallback: NotRequired[list[str] | None]
-    """Lists the models to go on with, in order, when the model is spent, overloaded or unreachable."""
+    """Lists the models to switch to, in order, when the model is out of quota, overloaded or unreachable."""
     system: NotRequired[str | None]
     """The system prompt. With a cwd it follows the server's own."""
     reasoning: NotRequired[ReasoningControl | None]

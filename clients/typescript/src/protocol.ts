@@ -4,23 +4,23 @@
 export interface Methods {
   /** Declares what the client can answer. It is optional. */
   "initialize": { params: InitializeParams; result: InitializeResult };
-  /** Says which providers are ready, and the cure for the others. */
+  /** Says which providers are ready, and how to fix the others. */
   "providers/list": { params: Empty; result: ProvidersResult };
   /** Lists models. It waits about a second at most for any provider. */
   "models/list": { params: ModelsParams; result: ModelsResult };
-  /** Starts a session and settles its model. */
+  /** Creates a session and chooses its model. */
   "session/create": { params: CreateParams; result: CreateResult };
   /** Runs a turn. The reply comes after all of the turn's notifications. */
   "session/send": { params: SendParams; result: SendResult };
   /** Ends the running turn and the sends queued before the cancel. */
   "session/cancel": { params: SessionParams; result: Empty };
-  /** Joins the running turn before its next call, adding a call if need be. */
+  /** Adds a message to the running turn. The model sees it in the next call, and the turn makes one more call if it would have ended. */
   "session/steer": { params: SteerParams; result: SteerResult };
-  /** Changes settings, and returns those in force. Absent keeps, null resets, and any other value replaces. */
+  /** Changes settings, and returns all that now apply. A member that is left out keeps its value, and null resets it to the default. */
   "session/configure": { params: ConfigureParams; result: Settings };
   /** Shows the call that a send would begin with. It calls no model and stores nothing. */
   "session/preview": { params: SendParams; result: PreviewResult };
-  /** Reads a session without taking it. */
+  /** Reads a session without locking it, so it works while another process uses the session. */
   "session/get": { params: GetParams; result: GetResult };
   /** Lists or searches the stored sessions. */
   "session/list": { params: ListParams; result: ListResult };
@@ -30,9 +30,9 @@ export interface Methods {
   "session/rewind": { params: RewindParams; result: RewindResult };
   /** Has the model summarise the history. Every message stays readable. */
   "session/compact": { params: SessionParams; result: CompactResult };
-  /** Frees a session for other processes, and stops its MCP servers. */
+  /** Unlocks a session for other processes, and stops its MCP servers. */
   "session/close": { params: SessionParams; result: Empty };
-  /** Erases a session. What it spent still counts. */
+  /** Erases a session. Its cost still counts against the budgets. */
   "session/delete": { params: SessionParams; result: Empty };
   /** Totals tokens and cost by day and model, and shows what is left of each budget. */
   "usage/get": { params: UsageParams; result: UsageResult };
@@ -219,7 +219,7 @@ export interface CallEnd {
   quota?: Quota;
 }
 
-/** Says that the turn goes on after a failure, with the same model or a fallback. */
+/** Says that the turn continues after a failure, with the same model or a fallback. */
 export interface CallRetry {
   sessionId: string;
   /** Present inside a turn. */
@@ -253,7 +253,7 @@ export interface CancelRequestParams {
 
 /** The requests that a client answers, beside tool/call. */
 export interface Capabilities {
-  /** Asks for tool/approve. Without it, what would be asked is denied. */
+  /** Asks for tool/approve. Without it, any call that needs approval is denied. */
   approvals?: boolean;
   /** Asks for fs/read and fs/write. */
   fs?: boolean;
@@ -266,12 +266,12 @@ export interface CompactResult {
   context: Context;
 }
 
-/** Change settings. Absent keeps, null resets, and any other value replaces. */
+/** Change settings. A member that is left out keeps its value, and null resets it to the default. */
 export interface ConfigureParams {
   sessionId: string;
   /** "provider/id", or a bare id that a ready provider has. */
   model?: string | null;
-  /** Lists the models to go on with, in order, when the model is spent, overloaded or unreachable. */
+  /** Lists the models to switch to, in order, when the model is out of quota, overloaded or unreachable. */
   fallback?: string[] | null;
   /** The system prompt. With a cwd it follows the server's own. */
   system?: string | null;
@@ -318,7 +318,7 @@ export interface CreateParams {
   ephemeral?: boolean;
   /** "provider/id", or a bare id that a ready provider has. */
   model?: string;
-  /** Lists the models to go on with, in order, when the model is spent, overloaded or unreachable. */
+  /** Lists the models to switch to, in order, when the model is out of quota, overloaded or unreachable. */
   fallback?: string[];
   /** The system prompt. With a cwd it follows the server's own. */
   system?: string;
@@ -386,7 +386,7 @@ export interface ErrorData {
   status?: number;
   /** How long the provider asked to wait. */
   retryAfterMs?: number;
-  /** When a spent quota comes back. */
+  /** When an exhausted quota resets. */
   resetsAt?: string;
 }
 
@@ -397,14 +397,14 @@ export type ErrorKind = "model_not_found" | "unsupported" | "auth" | "quota" | "
 export interface ErrorObject {
   /** -32000 for a failure, or one of JSON-RPC's own. */
   code: number;
-  /** Names the cause and the cure. */
+  /** Says what went wrong and how to fix it. */
   message: string;
   data?: ErrorData;
 }
 
 export interface FilePart {
   type: "file";
-  /** Absolute, or from the session's folder. A file sent without text is read from the editor or the disk. */
+  /** Absolute, or relative to the session's folder. A file sent without text is read from the editor or the disk. */
   path: string;
   text: string;
   /** The first line of a selection in a file. */
@@ -415,7 +415,7 @@ export interface FilePart {
 
 export interface FilePartInput {
   type: "file";
-  /** Absolute, or from the session's folder. A file sent without text is read from the editor or the disk. */
+  /** Absolute, or relative to the session's folder. A file sent without text is read from the editor or the disk. */
   path: string;
   text?: string;
   /** The first line of a selection in a file. */
@@ -460,7 +460,7 @@ export interface GetResult {
   cwd?: string;
   /** "provider/id", or a bare id that a ready provider has. */
   model?: string;
-  /** Lists the models to go on with, in order, when the model is spent, overloaded or unreachable. */
+  /** Lists the models to switch to, in order, when the model is out of quota, overloaded or unreachable. */
   fallback?: string[];
   /** The system prompt. With a cwd it follows the server's own. */
   system?: string;
@@ -507,7 +507,7 @@ export interface ImagePart {
   type: "image";
   /** An image in base64. */
   data: string;
-  /** One of image/png, image/jpeg, image/gif or image/webp. The server goes by the bytes. */
+  /** One of image/png, image/jpeg, image/gif or image/webp. The server detects the real type from the data. */
   mediaType: string;
 }
 
@@ -515,7 +515,7 @@ export interface ImagePartInput {
   type: "image";
   /** An image in base64. */
   data: string;
-  /** One of image/png, image/jpeg, image/gif or image/webp. The server goes by the bytes. */
+  /** One of image/png, image/jpeg, image/gif or image/webp. The server detects the real type from the data. */
   mediaType?: string;
 }
 
@@ -559,9 +559,9 @@ export interface Limits {
 
 /** Choose a page of sessions. */
 export interface ListParams {
-  /** Keeps the sessions of one folder. */
+  /** Lists only the sessions of this folder. */
   cwd?: string;
-  /** Keeps the sessions in whose title or messages each of its words occurs, in any letter case. */
+  /** Lists only the sessions whose title or messages contain all of its words, in any letter case. */
   query?: string;
   /** The nextCursor of the page before. */
   cursor?: string;
@@ -635,7 +635,7 @@ export interface ModelCapability {
 /** Narrow a list of models. */
 export interface ModelsParams {
   provider?: string;
-  /** Asks the providers anew, and forgets that any was spent. */
+  /** Asks the providers again, and forgets that any quota was exhausted. */
   refresh?: boolean;
 }
 
@@ -646,7 +646,7 @@ export interface ModelsResult {
   problems: Problem[];
 }
 
-/** What came of a turn. */
+/** The result of a turn. */
 export interface Outcome {
   stopReason: StopReason;
   /** The text of the last call. */
@@ -666,7 +666,7 @@ export type Part = TextPart | ImagePart | FilePart | ThinkingPart | ToolUsePart 
 /** A part that a user sends. */
 export type PartInput = TextPart | ImagePartInput | FilePartInput;
 
-/** Says what the server's tools may do unasked. */
+/** Says what the server's tools may do without asking. */
 export type PermissionMode = "read_only" | "ask" | "workspace" | "full";
 
 /** The next call, unsent. */
@@ -674,12 +674,12 @@ export interface PreviewResult {
   url: string;
   /** Shown with their secrets masked. */
   headers: Record<string, string>;
-  /** The very text that would be sent. */
+  /** The exact text that would be sent. */
   body: string;
   estimatedInputTokens: number;
   /** The most that the call could cost, and null if that is unknown. */
   maxCostUsd: number | null;
-  /** The one that would be called: a fallback, if the first is spent or over budget. */
+  /** The one that would be called: a fallback, if the session's own model is out of quota or over budget. */
   model: string;
   /** Says that a send would summarise the history first, and so send less than this. */
   compactsFirst?: boolean;
@@ -728,9 +728,9 @@ export interface Provider {
   scheme: "anthropic" | "openai_chat" | "openai_responses" | "gemini";
   billing: Billing;
   status: ProviderStatus;
-  /** The cure, if it is not ready. */
+  /** Says how to fix the provider, if it is not ready. */
   hint?: string;
-  /** As of the last call by any process. */
+  /** What the provider reported in the last call by any process. */
   quota?: Quota;
 }
 
@@ -810,7 +810,7 @@ export interface ResponseFormat {
 /** Return a session to just before a turn. */
 export interface RewindParams {
   sessionId: string;
-  /** The first turn to take back. The default is the last turn. */
+  /** The first turn to undo. The default is the last turn. */
   turnId?: string;
   /** Also restores what the write and edit tools changed. The effects of commands stay. */
   files?: boolean;
@@ -818,7 +818,7 @@ export interface RewindParams {
 
 /** Lists files by their absolute paths. */
 export interface RewindResult {
-  /** The first turn that was taken back. */
+  /** The first turn that was undone. */
   turnId: string;
   restored: string[];
   /** The files that were changed by someone else, and are left as they are. */
@@ -902,7 +902,7 @@ export interface SessionParams {
   sessionId: string;
 }
 
-/** Has the settings that changed, as they are now in force. */
+/** Has the settings that changed, with the values that now apply. */
 export interface SessionUpdated {
   sessionId: string;
   /** Present inside a turn. */
@@ -911,7 +911,7 @@ export interface SessionUpdated {
   seq: number;
   /** "provider/id", or a bare id that a ready provider has. */
   model?: string;
-  /** Lists the models to go on with, in order, when the model is spent, overloaded or unreachable. */
+  /** Lists the models to switch to, in order, when the model is out of quota, overloaded or unreachable. */
   fallback?: string[];
   /** The system prompt. With a cwd it follows the server's own. */
   system?: string;
@@ -936,7 +936,7 @@ export interface SessionUpdated {
   changed: string[];
 }
 
-/** Reports something that was changed, dropped or skipped. The work goes on. */
+/** Reports something that was changed, dropped or skipped. The work continues. */
 export interface SessionWarning {
   sessionId: string;
   /** Present inside a turn. */
@@ -951,7 +951,7 @@ export interface SessionWarning {
 export interface Settings {
   /** "provider/id", or a bare id that a ready provider has. */
   model?: string;
-  /** Lists the models to go on with, in order, when the model is spent, overloaded or unreachable. */
+  /** Lists the models to switch to, in order, when the model is out of quota, overloaded or unreachable. */
   fallback?: string[];
   /** The system prompt. With a cwd it follows the server's own. */
   system?: string;
@@ -980,7 +980,7 @@ export interface SteerParams {
   content: ContentInput;
 }
 
-/** Says whether a turn took the content. */
+/** Says whether a running turn accepted the content. */
 export interface SteerResult {
   /** False when no turn is running. */
   accepted: boolean;
@@ -1061,7 +1061,7 @@ export interface ToolResultPart {
   content: Part[];
   /** Marks a tool result that is a failure. */
   isError: boolean;
-  /** That of its tool/end. A tool result that was imported or interrupted has none. */
+  /** The status that its tool/end had. A tool result that was imported or interrupted has none. */
   status?: ToolStatus;
   /** The change to a file that a tool result reports. It is not kept for a file over 64 KiB. */
   diff?: Diff;
@@ -1075,7 +1075,7 @@ export interface ToolResultPartInput {
   content?: ContentInput;
   /** Marks a tool result that is a failure. */
   isError?: boolean;
-  /** That of its tool/end. A tool result that was imported or interrupted has none. */
+  /** The status that its tool/end had. A tool result that was imported or interrupted has none. */
   status?: ToolStatus;
   /** The change to a file that a tool result reports. It is not kept for a file over 64 KiB. */
   diff?: Diff;
@@ -1188,7 +1188,7 @@ export interface Usage {
 
 /** Choose a period. */
 export interface UsageParams {
-  /** A day, as 2026-12-01, or a time in that day. The default is the first of this month. */
+  /** A date, such as 2026-12-01, or a time on that date. The default is the first of this month. */
   since?: string;
 }
 

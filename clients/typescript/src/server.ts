@@ -45,9 +45,9 @@ export class Server {
     const detached = process.platform !== "win32";
     const child = spawn(command, options.args ?? [], { cwd: options.cwd, env, detached, windowsHide: true });
     await once(child, "spawn").catch((error: unknown) => {
-      const cure = "put yoi-server on the PATH, or name it in YOI_SERVER or the option `command`";
+      const fix = "put yoi-server on the PATH, or name it in YOI_SERVER or the option `command`";
       const where = options.cwd === undefined ? "" : ` in ${options.cwd}`;
-      throw new YoiError("server_exited", `cannot start ${command}${where} (${(error as Error).message}); ${cure}`);
+      throw new YoiError("server_exited", `cannot start ${command}${where} (${(error as Error).message}); ${fix}`);
     });
     return new Server(child);
   }

@@ -2,7 +2,7 @@ import * as vscode from "vscode";
 import { type Client, type FilePartInput, type Notification, type Settings, YoiError } from "yoi-client";
 import { readFile, writeFile } from "./buffers";
 import { Connection, MissingServer } from "./connection";
-import type { Cure } from "./messages";
+import type { Fix } from "./messages";
 import { Review } from "./review";
 import { Transcript, textOf } from "./transcript";
 
@@ -17,7 +17,7 @@ export function folder(): string | undefined {
   return vscode.workspace.workspaceFolders?.[0]?.uri.fsPath;
 }
 
-function curesFor(error: unknown): Cure[] {
+function fixesFor(error: unknown): Fix[] {
   if (error instanceof MissingServer) return [{ label: "Open settings", command: "settings" }];
   if (!(error instanceof YoiError) || !["auth", "model_not_found", "quota"].includes(error.kind)) return [];
   return [
@@ -65,14 +65,14 @@ export class Chat {
     void this.memory.update("sessionId", id);
   }
 
-  /** Runs what the user asked for, and shows a failure with its cure. */
+  /** Runs what the user asked for, and shows a failure with its fix. */
   async attempt(action: () => unknown): Promise<void> {
     try {
       await action();
     } catch (error) {
       if (error instanceof YoiError && error.kind === "server_exited") return; // The crash has its own note.
       if (error instanceof YoiError && error.kind === "session_not_found") this.sessionId = undefined;
-      this.transcript.note("error", error instanceof Error ? error.message : String(error), curesFor(error));
+      this.transcript.note("error", error instanceof Error ? error.message : String(error), fixesFor(error));
       this.screen.reveal();
     }
   }

@@ -4,7 +4,7 @@ import type { Context, Decision, PermissionMode, Quota, ToolStatus } from "yoi-c
 export type Item = { id: string } & (
   | { kind: "user"; text: string; files: string[] }
   | { kind: "text" | "thinking"; text: string }
-  | { kind: "note" | "error"; text: string; cures?: Cure[] }
+  | { kind: "note" | "error"; text: string; fixes?: Fix[] }
   | Tool
 );
 
@@ -20,7 +20,7 @@ export interface Tool {
 /** The commands that the webview may run, less their prefix. */
 export type Command = "model" | "mode" | "stop" | "attach" | "login" | "restart" | "settings";
 
-export interface Cure {
+export interface Fix {
   label: string;
   command: Command;
 }

@@ -9,7 +9,7 @@ function billing({ billing, price }: Model): string {
   return price ? `${billing} · $${price.input} in, $${price.output} out per million tokens` : billing;
 }
 
-/** A provider's models, or its cure if it is first class and has none. */
+/** A provider's models, or its fix if it is first class and has none. */
 function group(provider: Provider, models: Model[], current?: string): Choice<string>[] {
   const choices: Choice<string>[] = models
     .filter((model) => model.available && model.provider === provider.id)
@@ -36,7 +36,7 @@ export async function pickModel(chat: Chat): Promise<void> {
 
 export async function pickMode(chat: Chat): Promise<void> {
   const choices = Object.entries(modes).map(([value, mode]) => ({ ...mode, value: value as PermissionMode }));
-  const choice = await vscode.window.showQuickPick(choices, { placeHolder: "Pick what the model may do unasked" });
+  const choice = await vscode.window.showQuickPick(choices, { placeHolder: "Pick what the model may do without asking" });
   if (choice) await chat.configure({ permissionMode: choice.value });
 }
 

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { basename } from "node:path";
 import type { Diff, FilePartInput, Message, Notification, Part, StopReason, ToolEnd } from "yoi-client";
-import type { Cure, Item, Status, Tool } from "./messages";
+import type { Fix, Item, Status, Tool } from "./messages";
 
 /** How much of a running command's output is kept. */
 const liveOutput = 20_000;
@@ -42,8 +42,8 @@ export class Transcript {
     this.changed();
   }
 
-  note(kind: "note" | "error", text: string, cures?: Cure[]): void {
-    this.put({ id: randomUUID(), kind, text, cures });
+  note(kind: "note" | "error", text: string, fixes?: Fix[]): void {
+    this.put({ id: randomUUID(), kind, text, fixes });
   }
 
   update(news: Status): void {

@@ -41,7 +41,7 @@ before(async () => {
 afterEach((t) => code.screenshot(t.name.replace(/\W+/g, "-").slice(0, 30)));
 after(() => code.stop().finally(world.stop));
 
-test("a missing server gets the cure, and the workspace cannot name another", async () => {
+test("a missing server gets the fix, and the workspace cannot name another", async () => {
   await code.say("Hello");
   await code.see(`Could not start ${launcher}`);
   await code.button("Open settings").waitFor();
@@ -49,7 +49,7 @@ test("a missing server gets the cure, and the workspace cannot name another", as
   assert(!fs.existsSync(join(world.cwd, ".vscode/planted.pid")));
 });
 
-test("no provider gets the cure", async (t) => {
+test("no provider gets the fix", async (t) => {
   const ollama = createServer((_, response) => response.end('{"models":[]}'));
   await new Promise((resolve) => ollama.listen(0, "127.0.0.1", resolve));
   t.after(() => ollama.close());
@@ -141,7 +141,7 @@ test("a model's HTML stays text and loads nothing, and a failed call's text goes
   assert.equal(await code.chat.getByText("Wrong start").count(), 0);
 });
 
-test("a crash gets the cure, and a restart keeps the session", async () => {
+test("a crash gets the fix, and a restart keeps the session", async () => {
   await world.script(endless, { text: "Still here." });
   await code.say("Remember the heron");
   await code.chat.locator(".user:has-text('heron') + .markdown").waitFor();

@@ -145,7 +145,7 @@ func kindOfStatus(status int) llm.ErrorKind {
 func describe(e *llm.Error, words string) string {
 	message := map[llm.ErrorKind]string{
 		llm.KindAuth:            "access was refused; check the key or login",
-		llm.KindQuota:           "the quota or credit is spent",
+		llm.KindQuota:           "the quota or credit is exhausted",
 		llm.KindRateLimit:       "the rate limit was reached",
 		llm.KindOverloaded:      "the provider is failing or overloaded",
 		llm.KindContextOverflow: "the request does not fit the model's context window",

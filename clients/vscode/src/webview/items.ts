@@ -63,8 +63,8 @@ export function render(item: Item): HTMLElement {
     case "tool":
       return tool(item);
     default: {
-      const cures = (item.cures ?? []).map(({ label, command }) => button("", label, { type: "command", command }));
-      return element("div", `notice ${item.kind}`, ...withCode(item.text), element("div", "buttons", ...cures));
+      const fixes = (item.fixes ?? []).map(({ label, command }) => button("", label, { type: "command", command }));
+      return element("div", `notice ${item.kind}`, ...withCode(item.text), element("div", "buttons", ...fixes));
     }
   }
 }

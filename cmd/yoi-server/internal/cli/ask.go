@@ -44,9 +44,9 @@ func ask(ctx context.Context, o *options) error {
 		case err != nil:
 			return err
 		case result.StopReason != worker.StopDone:
-			return fmt.Errorf("the answer is incomplete (%s); go on with: yoi-server ask --session %s", result.StopReason, id)
+			return fmt.Errorf("the answer is incomplete (%s); to continue, run: yoi-server ask --session %s", result.StopReason, id)
 		case t.unapproved:
-			return errors.New("something needed approval, and stdin is no terminal; run it in one, or choose another --mode")
+			return errors.New("a tool call needed approval, but stdin is not a terminal; run the command in a terminal, or choose another --mode")
 		}
 		return nil
 	})
@@ -98,7 +98,7 @@ func openSession(ctx context.Context, m *session.Manager, o *options) (string, e
 		return created.SessionID, err
 	}
 	if stored, err := m.Get(ctx, protocol.GetParams{SessionParams: protocol.SessionParams{SessionID: o.session}, Limit: 1}); err == nil && o.mode != "" && stored.Cwd == "" {
-		return "", fmt.Errorf("the session %q has no folder to work in, so --mode needs a new one", o.session)
+		return "", fmt.Errorf("the session %q has no working folder, so --mode cannot be used with it; start a new session", o.session)
 	}
 	p := protocol.ConfigureParams{SessionParams: protocol.SessionParams{SessionID: o.session}, Settings: settings}
 	for name, value := range map[string]string{"model": o.model, "system": o.system, "permissionMode": o.mode} {

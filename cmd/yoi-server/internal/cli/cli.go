@@ -23,27 +23,27 @@ const help = `yoi-server keeps conversations with language models, for a program
 Usage:
   yoi-server                     serve JSON-RPC on stdin and stdout; see protocol.md
   yoi-server acp                 serve the Agent Client Protocol instead
-  yoi-server ask [PROMPT...]     stream one answer; stdin is the prompt if there is none, or in place of "-"
+  yoi-server ask [PROMPT...]     stream one answer; without a PROMPT, or in place of "-", stdin is read
       --mode MODE                  work in the current folder: read_only, ask, workspace or full
-      --session ID                 go on with this session, or start it
+      --session ID                 continue this session, or create it
       --system TEXT                the system prompt
   yoi-server models [PROVIDER]   list the models that are ready, or all of one provider
-      --all                        also those of providers that are not set up
-      --refresh                    forget that any quota was spent
-  yoi-server doctor              show each provider's state, and its cure
+      --all                        include the models of providers that are not set up
+      --refresh                    ask the providers again, even those whose quota was exhausted
+  yoi-server doctor              show each provider's state, and how to fix any problem
   yoi-server login [PROVIDER]    store an API key, read from the terminal or stdin
-  yoi-server logout PROVIDER     remove it
+  yoi-server logout PROVIDER     remove a stored API key
   yoi-server usage               show tokens, cost, budgets and quotas
-      --since DAY                  from this day on, as 2026-12-01; the default is the first of the month
+      --since DAY                  from this date on, such as 2026-12-01; the default is the first of the month
   yoi-server sessions [WORD...]  list the sessions, or those that have these words
-      --export ID                  print one as Markdown
+      --export ID                  print one session as Markdown
   yoi-server schema              print the protocol's JSON Schema
 
 Options:
   -m, --model MODEL   the default model, as provider/id or a bare id (YOI_MODEL)
-  --json              print JSON, with models, usage and sessions
+  --json              print JSON (for the commands models, usage and sessions)
   --log-level LEVEL   debug, info, warn or error (YOI_LOG_LEVEL); the default is warn
-  --log-file FILE     log there, not to stderr (YOI_LOG_FILE)
+  --log-file FILE     write the log to this file instead of stderr (YOI_LOG_FILE)
   --stdio             changes nothing; some editors add it
   -h, --help, --version
 `
@@ -161,7 +161,7 @@ func choose(o *options, set *flag.FlagSet) (c command, err error) {
 	allowed := append([]string{"model", "m", "log-level", "log-file", "version", "stdio"}, c.flags...)
 	set.Visit(func(f *flag.Flag) {
 		if !slices.Contains(allowed, f.Name) {
-			err = fmt.Errorf("--%s does not go with %s", f.Name, cmp.Or(name, "serving"))
+			err = fmt.Errorf("--%s cannot be used with %s", f.Name, cmp.Or(name, "the JSON-RPC server"))
 		}
 	})
 	return c, err

@@ -31,7 +31,7 @@ func login(ctx context.Context, o *options) error {
 		t.note("The key for %s is in %s, which only you can read.", p.ID, c.Account.Dirs().KeysFile())
 		for _, name := range p.APIKeyEnv {
 			if os.Getenv(name) != "" {
-				t.note("%s is set too, and counts first.", name)
+				t.note("%s is also set, and is used instead of the stored key.", name)
 			}
 		}
 		return offerDefault(ctx, t, c.Account, p)
