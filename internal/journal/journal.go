@@ -21,6 +21,9 @@ type Sequence struct {
 	last   atomic.Int64
 }
 
+// Last returns the number of the newest notification, or 0.
+func (s *Sequence) Last() int64 { return s.last.Load() }
+
 // Options say which session a Journal is for.
 type Options struct {
 	// Store has the session, and Ledger what it has spent. They differ for an ephemeral session.
@@ -136,7 +139,7 @@ type State struct {
 // State returns the session as it is now.
 func (j *Journal) State() (state State, err error) {
 	err = j.withLog(func() {
-		state = State{Log: j.log.Snapshot(), Running: j.live.running(), Spent: j.spent, Seq: j.options.Sequence.last.Load(), Stale: j.closed}
+		state = State{Log: j.log.Snapshot(), Running: j.live.running(), Spent: j.spent, Seq: j.options.Sequence.Last(), Stale: j.closed}
 	})
 	return state, err
 }

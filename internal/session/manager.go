@@ -38,8 +38,7 @@ type Manager struct {
 	// disk also has the ledger for the ephemeral sessions, which live in memory.
 	disk, memory *store.Store
 
-	// holdMu is locked while held changes, and while a session that is not in it is read. So whoever has
-	// holdMu knows that no turn of such a session can start in this process.
+	// holdMu is locked while a session joins or leaves held. Looking one up needs no lock.
 	holdMu    sync.Mutex
 	held      sync.Map // id to *session
 	sequences sync.Map // id to *journal.Sequence
@@ -119,24 +118,34 @@ func (m *Manager) hold(id string) (*session, error) {
 	return s, nil
 }
 
-// peek returns a session and its state without holding it, and a function to call when done with them.
-func (m *Manager) peek(id string) (s *session, state journal.State, done func(), err error) {
-	done = func() {}
-	if s = m.lookup(id); s != nil {
-		if state, err = s.journal.State(); !state.Stale {
-			return s, state, done, err
+// peek returns a session and its state without holding it, and a function to call when done with them. It takes
+// no lock while it reads the store, so a long history delays no other session.
+func (m *Manager) peek(id string) (*session, journal.State, func(), error) {
+	for {
+		if s := m.lookup(id); s != nil {
+			if state, err := s.journal.State(); !state.Stale {
+				return s, state, func() {}, err
+			}
+		}
+		seq := m.lastSeq(id)
+		s, err := m.view(id)
+		if err != nil {
+			return nil, journal.State{}, nil, err
+		}
+		state, err := s.journal.State()
+		// If a turn ran meanwhile, what was read may be behind its notifications, or show it as interrupted. Such
+		// a turn's session is still held, or else its turn/end has moved the sequence.
+		if m.lookup(id) == nil && m.lastSeq(id) == seq {
+			return s, state, s.stop, err
 		}
 	}
-	m.holdMu.Lock()
-	defer m.holdMu.Unlock()
-	if s = m.lookup(id); s == nil {
-		if s, err = m.view(id); err != nil {
-			return nil, state, nil, err
-		}
-		done = s.stop
+}
+
+func (m *Manager) lastSeq(id string) int64 {
+	if sequence, ok := m.sequences.Load(id); ok {
+		return sequence.(*journal.Sequence).Last()
 	}
-	state, err = s.journal.State()
-	return s, state, done, err
+	return 0
 }
 
 // view reads a session that is not held.
