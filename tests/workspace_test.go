@@ -2,6 +2,7 @@ package tests
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -168,4 +169,14 @@ func TestAnUnrelatedChangeOfConfigurationLeavesTheToolsAlone(t *testing.T) {
 	w.configure("[permissions]\ndeny_paths = [\"b\"]\n")
 	s.send("Go")
 	has(t, s.seen("tool/end"), "#.status", `["ok","ok","denied"]`)
+}
+
+func TestACommandThatCannotBeginHasNoToolStart(t *testing.T) {
+	w := newWorld(t)
+	s := w.open(obj{"cwd": w.cwd, "permissionMode": "full"})
+	must(t, os.Remove(w.cwd))
+	w.script(use("shell", `{"command":"true"}`), say("It is gone."))
+	s.send("Run it")
+	contains(t, s.seen("tool/end").Raw, "the workspace is gone")
+	equal(t, len(s.seen("tool/start").Array()), 0)
 }

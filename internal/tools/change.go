@@ -35,7 +35,7 @@ func (w *Workspace) planChange(ctx context.Context, path string, rewrite rewrite
 		return Action{}, fmt.Errorf("%s names a folder, not a file; writing a file in a folder creates the folder", path)
 	}
 	change := &fileChange{workspace: w, target: t, rewrite: rewrite}
-	return Action{Access: writeAccess{t}, change: change, Run: func(Terms) (worker.ToolResult, error) { return change.apply(ctx) }}, nil
+	return Action{Access: writeAccess{t}, change: change, Run: func() (worker.ToolResult, error) { return change.apply(ctx) }}, nil
 }
 
 // prepare works out the file's next text.

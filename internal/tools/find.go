@@ -35,7 +35,7 @@ type grepInput struct {
 func (w *Workspace) glob(ctx context.Context, _ worker.ToolCall, in globInput) (Action, error) {
 	base, pattern := doublestar.SplitPattern(filepath.ToSlash(in.Pattern))
 	t, err := w.places().resolve(base)
-	run := func(Terms) (worker.ToolResult, error) { return w.listPaths(ctx, t, pattern) }
+	run := func() (worker.ToolResult, error) { return w.listPaths(ctx, t, pattern) }
 	return Action{Access: readAccess{t, t.Path}, Run: run}, err
 }
 
@@ -67,7 +67,7 @@ func (w *Workspace) grep(ctx context.Context, _ worker.ToolCall, in grepInput) (
 	if info, err := os.Stat(t.Path); err == nil && info.IsDir() {
 		folder, find = t.Path, w.grepFolder
 	}
-	return Action{Access: readAccess{t, folder}, Run: func(Terms) (worker.ToolResult, error) {
+	return Action{Access: readAccess{t, folder}, Run: func() (worker.ToolResult, error) {
 		matches, err := find(ctx, t, pattern, in.Glob)
 		if err != nil {
 			return worker.ToolResult{}, err

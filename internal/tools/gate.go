@@ -28,8 +28,11 @@ func newGate(cwd string, config Config, host Host) *Gate {
 // An Action is what a tool call is about to do.
 type Action struct {
 	Access Access
-	// Run does it, once it is allowed.
-	Run func(Terms) (worker.ToolResult, error)
+	// SetUp, if set, does what may still fail before the action counts as started. The function that it returns
+	// is called at the end, even after an error.
+	SetUp func(Terms) (cleanUp func(), err error)
+	// Run does the work.
+	Run func() (worker.ToolResult, error)
 	// change is set if Run changes a file. The user is shown it before, and can undo it afterwards.
 	change *fileChange
 }
@@ -81,13 +84,20 @@ func (g *Gate) run(ctx context.Context, call worker.ToolCall, action Action) (re
 	if err != nil {
 		return result, err
 	}
+	if action.SetUp != nil {
+		cleanUp, err := action.SetUp(ruling.Terms)
+		defer cleanUp()
+		if err != nil {
+			return result, err
+		}
+	}
 	call.Start()
 	if action.change != nil {
 		if err := g.checkpoint(ctx, action.change); err != nil {
 			return result, err
 		}
 	}
-	return action.Run(ruling.Terms)
+	return action.Run()
 }
 
 // require returns nil once an access is allowed, for a call that needs one beside that of its action.

@@ -28,7 +28,7 @@ type readInput struct {
 
 func (w *Workspace) read(ctx context.Context, _ worker.ToolCall, in readInput) (Action, error) {
 	t, err := w.places().resolve(in.Path)
-	run := func(Terms) (worker.ToolResult, error) { return w.readFile(ctx, t, in) }
+	run := func() (worker.ToolResult, error) { return w.readFile(ctx, t, in) }
 	return Action{Access: readAccess{t, filepath.Dir(t.Path)}, Run: run}, err
 }
 

@@ -36,28 +36,42 @@ func (in shellInput) timeout() time.Duration {
 
 func (w *Workspace) runShell(ctx context.Context, call worker.ToolCall, in shellInput) (Action, error) {
 	script, err := w.shell().check(in.Command)
-	run := func(terms Terms) (worker.ToolResult, error) { return w.runCommand(ctx, call, in, terms.Sandboxed) }
-	return Action{Access: commandAccess{in.Command, script, in.Unsandboxed}, Run: run}, err
+	c := &shellCommand{workspace: w, input: in}
+	run := func() (worker.ToolResult, error) { return c.run(ctx, call) }
+	return Action{Access: commandAccess{in.Command, script, in.Unsandboxed}, SetUp: c.setUp, Run: run}, err
 }
 
-func (w *Workspace) runCommand(ctx context.Context, call worker.ToolCall, in shellInput, sandboxed bool) (result worker.ToolResult, err error) {
+// A shellCommand is one call of the shell tool.
+type shellCommand struct {
+	workspace *Workspace
+	input     shellInput
+
+	// These are set by setUp.
+	command   proc.Command
+	sandboxed bool
+}
+
+func (c *shellCommand) setUp(terms Terms) (cleanUp func(), err error) {
+	w, cleanUp := c.workspace, func() {}
 	if _, err := os.Stat(w.cwd); err != nil {
-		return result, fmt.Errorf("the workspace is gone: %w", err)
+		return cleanUp, fmt.Errorf("the workspace is gone: %w", err)
 	}
-	command := proc.Command{
-		Argv: w.shell().argv(in.Command),
+	c.command = proc.Command{
+		Argv: w.shell().argv(c.input.Command),
 		Dir:  w.cwd,
 		// Nobody is there to type.
 		Env: append(w.config.Environ(), "PWD="+w.cwd, "GIT_TERMINAL_PROMPT=0", "GIT_EDITOR=true", "PAGER=cat", "NO_COLOR=1"),
 	}
-	if sandboxed {
-		cleanUp, err := w.confine(&command)
-		defer cleanUp()
-		if err != nil {
-			return result, fmt.Errorf("cannot start the sandbox: %w", err)
+	if c.sandboxed = terms.Sandboxed; c.sandboxed {
+		if cleanUp, err = w.confine(&c.command); err != nil {
+			return cleanUp, fmt.Errorf("cannot start the sandbox: %w", err)
 		}
 	}
+	return cleanUp, nil
+}
 
+func (c *shellCommand) run(ctx context.Context, call worker.ToolCall) (worker.ToolResult, error) {
+	w, in, command := c.workspace, c.input, c.command
 	capture, stream := w.outputs.Capture(), output.NewStream(call.Output)
 	command.Stdout = io.MultiWriter(capture, stream)
 	command.Stderr = command.Stdout
@@ -77,7 +91,7 @@ func (w *Workspace) runCommand(ctx context.Context, call worker.ToolCall, in she
 		note = "Could not run: " + err.Error()
 	case exit == 0:
 		return succeed(capture.Finish())
-	case sandboxed:
+	case c.sandboxed:
 		note = fmt.Sprintf("Exit status %d. It ran in the sandbox: %s.", exit, w.places().sandboxLimits())
 	default:
 		note = fmt.Sprintf("Exit status %d.", exit)

@@ -56,7 +56,7 @@ func (c *client) adapt(tool *sdk.Tool) worker.Tool {
 		Run: func(ctx context.Context, call worker.ToolCall) worker.ToolResult {
 			return c.pool.gate.Run(ctx, call, tools.Action{
 				Access: tools.MCPAccess{Server: c.server.Name, Tool: tool.Name},
-				Run:    func(tools.Terms) (worker.ToolResult, error) { return c.result(ctx, tool.Name, call.Input) },
+				Run:    func() (worker.ToolResult, error) { return c.result(ctx, tool.Name, call.Input) },
 			})
 		},
 	}
