@@ -95,8 +95,8 @@ func (m *Model) learn(listed *llm.Listed) {
 func (m *Model) complete(p *Provider) (err error) {
 	m.Name = cmp.Or(m.Name, m.ID)
 	lower((*string)(&m.Billing))
-	if min(m.ContextWindow, m.MaxOutputTokens, m.MaxThinkingTokens) < 0 {
-		return strictjson.Mistakef("context_window", "and the other limits must not be negative")
+	if i := slices.IndexFunc([]int{m.ContextWindow, m.MaxOutputTokens, m.MaxThinkingTokens}, func(limit int) bool { return limit < 0 }); i >= 0 {
+		return strictjson.Mistakef([]string{"context_window", "max_output_tokens", "max_thinking_tokens"}[i], "must not be negative")
 	}
 	if m.ToolIDPattern != plainID {
 		if _, err := regexp.Compile(m.ToolIDPattern); err != nil {

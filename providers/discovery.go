@@ -52,7 +52,7 @@ func (r *Registry) List(ctx context.Context, providerID string, refresh bool) ([
 
 // Check says which providers are set up. Only those that need no key are asked, to see whether they run.
 func (r *Registry) Check(ctx context.Context) []Listing {
-	return survey(r.providers, func(p *provider, l *Listing) {
+	return listEach(r.providers, func(p *provider, l *Listing) {
 		if l.Ready = l.Err == nil; l.Ready && (p.source == nil || p.KeyOptional) {
 			if _, err := p.listed(ctx, true, patience); llm.KindOf(err) == llm.KindNetwork || llm.KindOf(err) == llm.KindTimeout {
 				l.Err = err
@@ -62,10 +62,10 @@ func (r *Registry) Check(ctx context.Context) []Listing {
 }
 
 func listAll(ctx context.Context, providers []*provider, refresh bool) []Listing {
-	return survey(providers, func(p *provider, l *Listing) { p.fill(ctx, l, refresh) })
+	return listEach(providers, func(p *provider, l *Listing) { p.fill(ctx, l, refresh) })
 }
 
-func survey(providers []*provider, visit func(*provider, *Listing)) []Listing {
+func listEach(providers []*provider, visit func(*provider, *Listing)) []Listing {
 	listings := make([]Listing, len(providers))
 	var group errgroup.Group
 	for i, p := range providers {

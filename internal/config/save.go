@@ -1,6 +1,7 @@
 package config
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -42,5 +43,8 @@ func (d Dirs) SetModel(model string) error {
 	if err != nil {
 		return err
 	}
-	return files.At(target).WritePrivate([]byte(text))
+	if err := files.At(target).WritePrivate([]byte(text)); err != nil {
+		return fmt.Errorf("cannot save the default model: %w. The file and its folder must both be writable; or put this line at the top of it yourself: %s", err, line)
+	}
+	return nil
 }

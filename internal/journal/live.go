@@ -121,6 +121,6 @@ func (j *Journal) savePartial() {
 		return
 	}
 	if err := j.options.Store.SavePartial(j.options.Key, blocks); err != nil {
-		slog.Warn("text in flight was not saved", "error", err) // the call's end will report a store that stays broken
+		slog.Warn("the reply so far could not be saved, so a crash now would lose it", "error", err) // the call's end will report a store that stays broken
 	}
 }

@@ -90,7 +90,7 @@ func (f *framer) header() (int, error) {
 			}
 		case hasPrefixFold(line, name):
 			if size, err = strconv.Atoi(string(bytes.TrimSpace(line[len(name):]))); err != nil || size < 0 {
-				return 0, Errorf(CodeParse, "%.60q does not give a number of bytes", line)
+				return 0, Errorf(CodeParse, "the header %.60q does not have a valid length in bytes", line)
 			}
 		case size < 0 && !hasPrefixFold(line, "content-"):
 			// After a wrong length, the next header is glued to the rest of a body.

@@ -23,7 +23,7 @@ func (s *session) Approve(ctx context.Context, a tools.Approval) error {
 	if _, granted := s.grants.Load(a.Grant); granted && a.Grant != "" {
 		return nil
 	}
-	answer, err := protocol.ApproveResult{}, errors.New("this client has not declared the approvals capability; declare it in initialize, or set another permissionMode")
+	answer, err := protocol.ApproveResult{}, errors.New("this client cannot ask for approval; choose another permission mode, or use a client with the approvals capability")
 	if s.client.Capabilities().Approvals {
 		answer, err = s.client.Approve(ctx, protocol.ApproveParams{ToolCallParams: s.callParams(a.Call), Title: a.Title, Diff: a.Diff})
 	}

@@ -120,7 +120,7 @@ func (s *Store) migrate(steps []string) error {
 func (s *Store) version(newest int) (version int, err error) {
 	err = s.query(`PRAGMA user_version`, nil, func(rows *sql.Rows) error { return rows.Scan(&version) })
 	if err == nil && (version > newest || version < 0) {
-		err = fmt.Errorf("it has format %d, from a newer yoi-server, and this one reads up to %d; upgrade, or set YOI_STATE_DIR to another folder", version, newest)
+		err = fmt.Errorf("it has format %d, from a newer yoi-server, but this version only reads formats up to %d; upgrade yoi-server, or set YOI_STATE_DIR to another folder", version, newest)
 	}
 	return version, err
 }

@@ -50,8 +50,10 @@ func (s *server) reopen(r *jsonrpc.Request, id sdk.SessionId, cwd string, server
 		if replay {
 			v.replay(state)
 		}
-		if state.Cwd != filepath.Clean(cwd) {
-			v.note("This session works in " + cmp.Or(state.Cwd, "no folder, and so has no tools") + ".")
+		if state.Cwd == "" {
+			v.note("This session has no working folder, so it has no tools.")
+		} else if state.Cwd != filepath.Clean(cwd) {
+			v.note("This session works in " + state.Cwd + ".")
 		}
 		return sdk.LoadSessionResponse{ConfigOptions: s.options(ctx, state.Settings), Modes: modes(state.Settings)}, nil
 	})

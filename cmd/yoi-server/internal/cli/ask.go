@@ -44,7 +44,7 @@ func ask(ctx context.Context, o *options) error {
 		case err != nil:
 			return err
 		case result.StopReason != worker.StopDone:
-			return fmt.Errorf("the answer is incomplete (%s); to continue, run: yoi-server ask --session %s", result.StopReason, id)
+			return fmt.Errorf("the answer is incomplete (stop reason: %s); to continue, run: yoi-server ask --session %s", result.StopReason, id)
 		case t.unapproved:
 			return errors.New("a tool call needed approval, but stdin is not a terminal; run the command in a terminal, or choose another --mode")
 		}

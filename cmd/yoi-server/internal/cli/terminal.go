@@ -68,7 +68,7 @@ func (t *terminal) Notify(n protocol.Notification) {
 		if n.Status != worker.ToolOK && len(n.Content) > 0 {
 			// A command's output has been shown, and its last line says how it ended.
 			lines := strings.Split(strings.TrimSpace(*cmp.Or(n.Content[0].Text, new(""))), "\n")
-			t.note("  %s: %.200s", n.Status, lines[len(lines)-1])
+			t.note("  %s: %.200s", n.Status, strings.TrimPrefix(lines[len(lines)-1], string(n.Status)+": "))
 		}
 	case *protocol.SessionWarning:
 		t.unapproved = t.unapproved || n.Code == "approval_denied"
