@@ -50,17 +50,17 @@ func TestIDsComeBackAsTheyWereSent(t *testing.T) {
 func TestWrongParamsAreNamed(t *testing.T) {
 	s := newWorld(t).open()
 	for want, params := range map[string]obj{
-		"maxTokens must be a whole number":    {"maxTokens": "many"},
-		"reasoning.efort is unknown":          {"reasoning": obj{"efort": "low"}},
-		"reasoning.effort must be one of":     {"reasoning": obj{"effort": "huge"}},
-		"reasoning must be an object":         {"reasoning": []int{1}},
+		"maxTokens must be a whole number":            {"maxTokens": "many"},
+		"reasoning.efort is unknown":                  {"reasoning": obj{"efort": "low"}},
+		"reasoning.effort must be one of":             {"reasoning": obj{"effort": "huge"}},
+		"reasoning must be an object":                 {"reasoning": []int{1}},
 		"tools[1].name is already used by an earlier": {"tools": []obj{{"name": "a"}, {"name": "a"}}},
-		"tools[0].name must have":             {"tools": []obj{{"name": "a b"}}},
-		"tools[0].inputSchema must be an":     {"tools": []obj{{"name": "a", "inputSchema": 1}}},
-		"builtinTools needs a session with":   {"builtinTools": []string{"read"}},
-		"budget.maxUsd must not be negative":  {"budget": obj{"maxUsd": -1}},
-		"model cannot change during a turn":   {"model": "x/y", "now": true},
-		"sessionId is required":               {"sessionId": nil},
+		"tools[0].name must have":                     {"tools": []obj{{"name": "a b"}}},
+		"tools[0].inputSchema must be an":             {"tools": []obj{{"name": "a", "inputSchema": 1}}},
+		"builtinTools needs a session with":           {"builtinTools": []string{"read"}},
+		"budget.maxUsd must not be negative":          {"budget": obj{"maxUsd": -1}},
+		"model cannot change during a turn":           {"model": "x/y", "now": true},
+		"sessionId is required":                       {"sessionId": nil},
 	} {
 		contains(t, s.fail("", "session/configure", about(params)).Raw, want)
 	}
@@ -99,7 +99,7 @@ func TestInputPastALimitIsRefusedAndTheServerGoesOn(t *testing.T) {
 		"nested more than":    `{"jsonrpc":"2.0","id":"deep","method":"initialize","params":` + strings.Repeat("[", limit("nestingDepth")) + strings.Repeat("]", limit("nestingDepth")) + "}",
 		"a batch may hold":    "[" + strings.Repeat("1,", limit("batchLength")) + "1]",
 		"not UTF-8":           "{\"jsonrpc\":\"2.0\",\"id\":\"latin\",\"method\":\"caf\xe9\"}",
-		"one value per line":    createLine + createLine,
+		"one value per line":  createLine + createLine,
 		"exceeded max depth":  strings.Repeat("[", 1<<20),
 		"must be a string or": `{"jsonrpc":"2.0","id":{},"method":"initialize"}`,
 	} {
