@@ -36,7 +36,7 @@ export async function pickModel(chat: Chat): Promise<void> {
 
 export async function pickMode(chat: Chat): Promise<void> {
   const choices = Object.entries(modes).map(([value, mode]) => ({ ...mode, value: value as PermissionMode }));
-  const choice = await vscode.window.showQuickPick(choices, { placeHolder: "Pick what the model may do without asking" });
+  const choice = await vscode.window.showQuickPick(choices, { placeHolder: "Choose what needs your approval" });
   if (choice) await chat.configure({ permissionMode: choice.value });
 }
 

@@ -9,7 +9,7 @@ const input = find("textarea") as HTMLTextAreaElement;
 const shown = new Map<string, HTMLElement>();
 
 const model = button("quiet picker model", "", { type: "command", command: "model" }, "Pick a model");
-const mode = button("quiet picker", "", { type: "command", command: "mode" }, "Pick what the model may do without asking");
+const mode = button("quiet picker", "", { type: "command", command: "mode" }, "Choose what needs your approval");
 const attach = button("quiet", "Attach", { type: "command", command: "attach" }, "Attach the selection or the file");
 const stop = button("last", "Stop", { type: "command", command: "stop" }, "Stop (Escape)");
 const send = Object.assign(element("button", "primary last", "Send"), { title: "Send (Enter)", onclick: submit });
