@@ -136,7 +136,7 @@ test("a closed session goes on natively, resumes without a replay, and can be de
   const turn = editor.prompt("First");
   await editor.speaking();
   await assert.rejects(second.open("session/resume", { sessionId }), { message: /close it there, or begin a new/ });
-  await assert.rejects(second.open("session/load", { sessionId: "none" }), { message: /session\/new makes one/ });
+  await assert.rejects(second.open("session/load", { sessionId: "none" }), { message: /create one with session\/new/ });
   await editor.ask("session/close", { sessionId });
   assert.equal(await turn, "cancelled");
 
