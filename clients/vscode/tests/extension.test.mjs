@@ -163,7 +163,7 @@ test("the model picker puts first-class providers first and shows billing", asyn
   await code.pick("ollama/");
   await code.chat.getByRole("button", { name: /^ollama\// }).waitFor();
   await code.button("Ask").click();
-  await code.page.getByPlaceholder("Pick what").waitFor();
+  await code.page.getByPlaceholder("Choose what").waitFor();
   await code.pick("Read only");
   await code.button("Read only").waitFor();
 });
