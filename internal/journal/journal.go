@@ -132,14 +132,13 @@ type State struct {
 	Running *protocol.Running
 	Spent   store.Sum
 	Seq     int64
-	// Stale says that the journal was closed. Another may have used the Sequence since, so nothing else holds.
-	Stale bool
 }
 
-// State returns the session as it is now.
+// State returns the session as it is now. It holds only if Closed is still false afterwards, because another
+// journal may use the Sequence of a closed one.
 func (j *Journal) State() (state State, err error) {
 	err = j.withLog(func() {
-		state = State{Log: j.log.Snapshot(), Running: j.live.running(), Spent: j.spent, Seq: j.options.Sequence.Last(), Stale: j.closed}
+		state = State{Log: j.log.Snapshot(), Running: j.live.running(), Spent: j.spent, Seq: j.options.Sequence.Last()}
 	})
 	return state, err
 }

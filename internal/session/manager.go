@@ -123,7 +123,7 @@ func (m *Manager) hold(id string) (*session, error) {
 func (m *Manager) peek(id string) (*session, journal.State, func(), error) {
 	for {
 		if s := m.lookup(id); s != nil {
-			if state, err := s.journal.State(); !state.Stale {
+			if state, err := s.journal.State(); !s.journal.Closed() {
 				return s, state, func() {}, err
 			}
 		}
