@@ -95,8 +95,10 @@ func (m *Model) learn(listed *llm.Listed) {
 func (m *Model) complete(p *Provider) (err error) {
 	m.Name = cmp.Or(m.Name, m.ID)
 	lower((*string)(&m.Billing))
-	if i := slices.IndexFunc([]int{m.ContextWindow, m.MaxOutputTokens, m.MaxThinkingTokens}, func(limit int) bool { return limit < 0 }); i >= 0 {
-		return strictjson.Mistakef([]string{"context_window", "max_output_tokens", "max_thinking_tokens"}[i], "must not be negative")
+	err = cmp.Or(checkLimit("context_window", m.ContextWindow), checkLimit("max_output_tokens", m.MaxOutputTokens),
+		checkLimit("max_thinking_tokens", m.MaxThinkingTokens))
+	if err != nil {
+		return err
 	}
 	if m.ToolIDPattern != plainID {
 		if _, err := regexp.Compile(m.ToolIDPattern); err != nil {
@@ -109,6 +111,13 @@ func (m *Model) complete(p *Provider) (err error) {
 		m.scheme, err = schemes[p.Scheme].build(m.options)
 	}
 	return err
+}
+
+func checkLimit(key string, tokens int) error {
+	if tokens < 0 {
+		return strictjson.Mistakef(key, "must not be negative")
+	}
+	return nil
 }
 
 func checkCapability(c *llm.ModelCapability) error {
