@@ -45,9 +45,10 @@ func (v *view) replay(state protocol.GetResult) {
 }
 
 func (v *view) replayTool(use, result protocol.Part) {
+	call := tools.Describe(use.Name, string(use.Input))
 	v.send(sdk.SessionUpdate{ToolCall: &sdk.SessionUpdateToolCall{
-		ToolCallId: sdk.ToolCallId(use.ToolCallID), Title: use.Title, Kind: kindOf(use.Name),
-		RawInput: json.RawMessage(use.Input), Locations: v.locations(tools.Describe(use.Name, string(use.Input)).Path),
+		ToolCallId: sdk.ToolCallId(use.ToolCallID), Title: use.Title, Kind: sdk.ToolKind(call.Kind),
+		RawInput: json.RawMessage(use.Input), Locations: v.locations(call.Path),
 		Status: statusOf(result.IsError != nil && !*result.IsError), Content: resultOf(result.Content, result.Diff),
 	}})
 }
