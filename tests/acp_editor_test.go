@@ -1,7 +1,6 @@
 package tests
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"strings"
@@ -175,9 +174,4 @@ func (e *acpEditor) toolCalls() gjson.Result {
 		}
 	}
 	return gjson.Parse(jsonOf(calls))
-}
-
-func jsonOf(value any) string {
-	data, _ := json.Marshal(value)
-	return string(data)
 }

@@ -118,10 +118,12 @@ func (s *server) answer(request gjson.Result, result any) {
 	s.writeJSON(obj{"jsonrpc": "2.0", "id": request.Get("id").Value(), member: result})
 }
 
-func (s *server) writeJSON(message any) {
-	data, _ := json.Marshal(message)
-	s.writeLine(string(data))
+func jsonOf(value any) string {
+	data, _ := json.Marshal(value)
+	return string(data)
 }
+
+func (s *server) writeJSON(message any) { s.writeLine(jsonOf(message)) }
 
 func (s *server) writeLine(line string) {
 	s.writing.Lock()

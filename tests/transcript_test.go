@@ -119,11 +119,9 @@ func (tr *transcript) matches(pattern, value any, bound map[string]any) bool {
 
 func TestExamplesOfTheProtocolPage(t *testing.T) {
 	w := newWorld(t)
-	page, err := os.ReadFile("../protocol.md")
-	must(t, err)
 	var examples strings.Builder
-	for _, block := range regexp.MustCompile("(?s)```jsonrpc\n(.*?)```").FindAllSubmatch(page, -1) {
-		examples.Write(block[1])
+	for _, block := range regexp.MustCompile("(?s)```jsonrpc\n(.*?)```").FindAllStringSubmatch(readRepo(t, "protocol.md"), -1) {
+		examples.WriteString(block[1])
 	}
 	w.script(say("3,776 metres."), use("weather", `{"place":"Fuji"}`), say("Yes, -18 °C."),
 		fake.Reply{Text: "From July", Fault: fake.Cut, After: 1}, say("From July to September."), hang("Long "),
