@@ -95,6 +95,15 @@ func (s *session) InSight(mark int) bool {
 	return err == nil && log.InSight(mark)
 }
 
+// Window implements tools.Host.
+func (s *session) Window() int {
+	log, err := s.journal.Snapshot()
+	if err != nil {
+		return 0
+	}
+	return log.Measure().Context.WindowTokens
+}
+
 // Recall implements tools.Host.
 func (s *session) Recall(path string) (content []llm.Block, isStub bool, err error) {
 	if path = strings.TrimSpace(path); !strings.HasPrefix(path, history.StubPrefix) {

@@ -108,7 +108,7 @@ func (a commandAccess) judge(g *Gate, mode protocol.PermissionMode, _ worker.Too
 	if mode == protocol.ModeReadOnly {
 		return ruling{}, deniedByMode("run commands")
 	}
-	verdict, err := a.verdict(g)
+	verdict, err := g.verdict(g.host.Rules(), a.script)
 	if err != nil {
 		return ruling{}, err
 	}
@@ -126,24 +126,6 @@ func (a commandAccess) judge(g *Gate, mode protocol.PermissionMode, _ worker.Too
 		title += fmt.Sprintf(" (%d lines)", lines)
 	}
 	return ruling{terms, &question{title: title + ": " + a.command, grant: fmt.Sprintf("shell sandboxed=%t %s", terms.Sandboxed, a.command)}}, nil
-}
-
-// verdict applies the user's rules to the command, and to the paths among its arguments.
-func (a commandAccess) verdict(g *Gate) (permit.Verdict, error) {
-	verdict, places := g.host.Rules().Command(a.script), g.places()
-	if verdict == permit.Denied {
-		return verdict, denial{errors.New("the user's deny_commands rule covers this command")}
-	}
-	for _, argument := range a.script.Arguments() {
-		switch t, err := places.resolve(argument); {
-		case err != nil: // not a path
-		case t.is(places.rules.Denies):
-			return verdict, deniedByRule(t)
-		case verdict == permit.Allowed && t.is(places.secret):
-			verdict = permit.Unmatched
-		}
-	}
-	return verdict, nil
 }
 
 // MCPAccess calls a tool of an MCP server. Both names are the server's own.

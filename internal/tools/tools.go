@@ -83,6 +83,8 @@ type Host interface {
 	// Mark names this point in the conversation. InSight reports whether the model still sees all that came since.
 	Mark() int
 	InSight(mark int) bool
+	// Window is the context window of the model that was last called, in tokens, or 0 if it is unknown.
+	Window() int
 	Warn(code, message string)
 }
 

@@ -14,6 +14,8 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"yoi/internal/tools/ignore"
 )
 
 // A Tree is a folder to search. Links in it are never followed.
@@ -26,8 +28,8 @@ type Tree struct {
 // walk yields each folder, by its slashed path from Dir, with its entries. The order is always the same.
 func (t Tree) walk(ctx context.Context, maxDepth int) iter.Seq2[string, []fs.DirEntry] {
 	return func(yield func(string, []fs.DirEntry) bool) {
-		var visit func(folder string, rules ignoreRules, depth int) bool
-		visit = func(folder string, rules ignoreRules, depth int) bool {
+		var visit func(folder string, rules ignore.Rules, depth int) bool
+		visit = func(folder string, rules ignore.Rules, depth int) bool {
 			entries, rules := t.list(filepath.Join(t.Dir, folder), rules)
 			if ctx.Err() != nil || !yield(folder, entries) {
 				return false
@@ -39,26 +41,21 @@ func (t Tree) walk(ctx context.Context, maxDepth int) iter.Seq2[string, []fs.Dir
 			}
 			return true
 		}
-		visit(".", inheritedRules(t.Dir), 0)
+		visit(".", ignore.Above(t.Dir), 0)
 	}
 }
 
 // list returns the wanted entries of a folder, and the rules that hold in it.
-func (t Tree) list(dir string, rules ignoreRules) ([]fs.DirEntry, ignoreRules) {
+func (t Tree) list(dir string, rules ignore.Rules) ([]fs.DirEntry, ignore.Rules) {
 	entries, _ := os.ReadDir(dir) // one unreadable folder does not spoil a search
 	has := func(name string) bool {
 		return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == name })
 	}
-	if has(".git") {
-		rules = repositoryRules(dir)
-	}
-	if has(".gitignore") {
-		rules = rules.with(dir, ".gitignore")
-	}
+	rules = rules.In(dir, has)
 	prefix := strings.TrimSuffix(dir, string(filepath.Separator)) + string(filepath.Separator)
 	return slices.DeleteFunc(entries, func(entry fs.DirEntry) bool {
 		path := prefix + entry.Name()
-		return entry.Name() == ".git" || rules.ignore(path, entry.IsDir()) || t.Skip(path)
+		return entry.Name() == ".git" || rules.Ignore(path, entry.IsDir()) || t.Skip(path)
 	}), rules
 }
 

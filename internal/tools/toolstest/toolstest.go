@@ -22,6 +22,8 @@ type Host struct {
 	// Buffers are the files open in the editor, which takes writes to them unless Declines is set.
 	Buffers  map[string]string
 	Declines bool
+	// WindowTokens is what Window returns.
+	WindowTokens int
 	// CheckpointErr is what Checkpoint returns.
 	CheckpointErr error
 
@@ -65,6 +67,8 @@ func (h *Host) Checkpoint(change tools.Change) (func(), error) {
 }
 
 func (*Host) Recall(string) ([]llm.Block, bool, error) { return nil, false, nil }
+
+func (h *Host) Window() int { return h.WindowTokens }
 
 func (*Host) Mark() int { return 0 }
 

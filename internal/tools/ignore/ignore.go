@@ -1,4 +1,5 @@
-package search
+// Package ignore says which files git ignores.
+package ignore
 
 import (
 	"path/filepath"
@@ -11,22 +12,22 @@ import (
 	"yoi/internal/text"
 )
 
-const maxIgnoreBytes = 1 << 20
+const maxFileBytes = 1 << 20
 
-// An ignoreRule is one line of a .gitignore.
-type ignoreRule struct {
+// A rule is one line of a .gitignore.
+type rule struct {
 	dir, glob                     string
 	negated, anchored, onlyFolder bool
 }
 
-// ignoreRules are in the order read; the last that matches decides.
-type ignoreRules []ignoreRule
+// Rules are in the order read; the last that matches decides.
+type Rules []rule
 
 // repositoryRules returns the rules that a repository starts with. None reaches it from a repository around it.
-func repositoryRules(root string) ignoreRules { return ignoreRules{}.with(root, ".git/info/exclude") }
+func repositoryRules(root string) Rules { return Rules{}.with(root, ".git/info/exclude") }
 
-// inheritedRules returns the rules that the repository sets from above dir.
-func inheritedRules(dir string) ignoreRules {
+// Above returns the rules that the repository sets from above dir.
+func Above(dir string) Rules {
 	lineage := files.Lineage(dir)
 	rules := repositoryRules(lineage[0])
 	for _, parent := range lineage[:len(lineage)-1] {
@@ -35,9 +36,20 @@ func inheritedRules(dir string) ignoreRules {
 	return rules
 }
 
+// In returns the rules that hold in dir, given those from above it. Has says whether dir has an entry with a name.
+func (rules Rules) In(dir string, has func(name string) bool) Rules {
+	if has(".git") {
+		rules = repositoryRules(dir)
+	}
+	if has(".gitignore") {
+		rules = rules.with(dir, ".gitignore")
+	}
+	return rules
+}
+
 // with adds the rules of a file in dir. As in git, one that cannot be read adds none.
-func (rules ignoreRules) with(dir, name string) ignoreRules {
-	data, _ := files.File{Root: dir, Path: filepath.Join(dir, name)}.Head(maxIgnoreBytes)
+func (rules Rules) with(dir, name string) Rules {
+	data, _ := files.File{Root: dir, Path: filepath.Join(dir, name)}.Head(maxFileBytes)
 	rules = slices.Clip(rules)
 	for line := range strings.SplitSeq(text.Plain(string(data)), "\n") {
 		if !strings.HasSuffix(line, `\ `) {
@@ -46,7 +58,7 @@ func (rules ignoreRules) with(dir, name string) ignoreRules {
 		if line == "" || line[0] == '#' {
 			continue
 		}
-		rule := ignoreRule{dir: dir}
+		rule := rule{dir: dir}
 		line, rule.negated = strings.CutPrefix(line, "!")
 		line, rule.onlyFolder = strings.CutSuffix(line, "/")
 		rule.anchored = strings.Contains(line, "/")
@@ -61,7 +73,8 @@ func (rules ignoreRules) with(dir, name string) ignoreRules {
 	return rules
 }
 
-func (rules ignoreRules) ignore(path string, folder bool) bool {
+// Ignore reports whether they cover an absolute path, which is an entry of the folder that they hold in.
+func (rules Rules) Ignore(path string, folder bool) bool {
 	name := filepath.Base(path)
 	for _, rule := range slices.Backward(rules) {
 		subject := name
