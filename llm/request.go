@@ -88,6 +88,9 @@ type Tool struct {
 	Description string `json:"description,omitzero"`
 	// InputSchema is the text of a JSON Schema for an object.
 	InputSchema string `json:"inputSchema"`
+	// Grammar is a Lark grammar for a tool whose schema has the one string property "input". A scheme may then have
+	// the model write that string as plain text. Its calls still have the Input {"input": "..."}.
+	Grammar string `json:"grammar,omitzero"`
 }
 
 // IsToolName reports whether every provider takes a name: up to 64 letters, digits, underscores and dashes,

@@ -88,7 +88,7 @@ func BlockTokens(blocks []Block) int {
 func (r *Request) Tokens() int {
 	sum := TextTokens(r.System)
 	for _, tool := range r.Tools {
-		sum += 2*framingTokens + TextTokens(tool.Name) + TextTokens(tool.Description) + TextTokens(tool.InputSchema)
+		sum += 2*framingTokens + TextTokens(tool.Name) + TextTokens(tool.Description) + TextTokens(tool.InputSchema) + TextTokens(tool.Grammar)
 	}
 	if r.Format != nil {
 		sum += TextTokens(r.Format.Schema)

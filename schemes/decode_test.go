@@ -16,15 +16,26 @@ func geminiParts(parts string) string {
 	return `{"candidates":[{"content":{"parts":[` + parts + "]}}]}\n"
 }
 func geminiEnd(reason string) string { return `{"candidates":[{"finishReason":"` + reason + "\"}]}\n" }
+func customDeltas(deltas ...string) (lines string) {
+	for _, delta := range deltas {
+		lines += `{"type":"response.custom_tool_call_input.delta","delta":"` + delta + "\"}\n"
+	}
+	return lines
+}
+func customDone(members string) string {
+	return `{"type":"response.output_item.done","item":{"type":"custom_tool_call","call_id":"a","name":"f",` + members + "}}\n"
+}
 func claudeEnd(reason string) string {
 	return `{"type":"message_delta","delta":{"stop_reason":"` + reason + "\"}}\n" + `{"type":"message_stop"}`
 }
 
 const (
-	claudeTool    = `{"type":"content_block_start","index":0,"content_block":{"type":"tool_use","id":"a","name":"f","input":{}}}` + "\n"
-	claudeStop    = `{"type":"content_block_stop","index":0}` + "\n"
-	responsesTool = `{"type":"response.output_item.added","item":{"type":"function_call","call_id":"a","name":"f"}}` + "\n"
-	responsesEnd  = `{"type":"response.completed","response":{}}`
+	claudeTool      = `{"type":"content_block_start","index":0,"content_block":{"type":"tool_use","id":"a","name":"f","input":{}}}` + "\n"
+	claudeStop      = `{"type":"content_block_stop","index":0}` + "\n"
+	responsesTool   = `{"type":"response.output_item.added","item":{"type":"function_call","call_id":"a","name":"f"}}` + "\n"
+	responsesCustom = `{"type":"response.output_item.added","item":{"type":"custom_tool_call","call_id":"a","name":"f","input":""}}` + "\n"
+	responsesLimit  = `{"type":"response.incomplete","response":{"incomplete_details":{"reason":"max_output_tokens"}}}`
+	responsesEnd    = `{"type":"response.completed","response":{}}`
 )
 
 // say gives each scheme's event for a text delta, and its ending.
@@ -63,6 +74,18 @@ var streams = []struct {
 		{"type":"content_block_delta","index":0,"delta":{"type":"thinking_delta","thinking":"b"}}` + "\n" + claudeStop +
 		`{"type":"content_block_delta","index":1,"delta":{"type":"text_delta","text":"c"}}
 		{"type":"content_block_stop","index":1}` + "\n" + claudeEnd("end_turn"), "text(a) thinking(b) text(c) stop"},
+
+	{"custom call", responses, responsesCustom + customDeltas(`null`, `\n\"\\`, `\ud83d`, `\ude00`) + customDone(`"status":"completed","input":"ignored"`) + responsesEnd,
+		`f({"input":"null\n\"\\😀"}) tool_calls`},
+	{"custom call with no input", responses, responsesCustom + customDone(`"status":"completed"`) + responsesEnd, `f({"input":""}) tool_calls`},
+	{"custom input without deltas", responses, responsesCustom + `{"type":"response.custom_tool_call_input.done","input":"a\tb"}` + "\n" + responsesEnd, `f({"input":"a\tb"}) tool_calls`},
+	{"custom call that is only done", responses, customDone(`"input":"a"`) + responsesEnd, `f({"input":"a"}) tool_calls`},
+	{"custom call in the last event", responses, `{"type":"response.completed","response":{"output":[{"type":"custom_tool_call","name":"f","input":"a"}]}}`, `f({"input":"a"}) tool_calls`},
+	{"custom call cut by the stream", responses, responsesCustom + customDeltas("a"), `f({"input":"a)! error:stream`},
+	{"custom call cut by the limit", responses, responsesCustom + customDeltas("a") + customDone(`"status":"incomplete"`) + responsesLimit, `f({"input":"a)! length`},
+	{"custom call cut with no status", responses, responsesCustom + customDeltas("a") + customDone(`"input":"a"`) + responsesLimit, `f({"input":"a)! length`},
+	{"custom call whole before the limit", responses, customDone(`"status":"completed","input":"a"`) + responsesLimit, `f({"input":"a"}) length`},
+	{"custom call cut in a whole reply", responses, customDone(`"status":"incomplete","input":"a"`) + responsesEnd, `f({"input":"a) tool_calls`},
 
 	{"filter", chat, text(chat, "a") + chatEnd("content_filter"), "text(a) content_filter"},
 	{"finish error", chat, text(chat, "a") + chatEnd("error"), "text(a)! error:stream"},

@@ -15,11 +15,12 @@ func Digest(text string) string {
 }
 
 // PrefixDigest returns a Record's Prefix. Stored sessions are compared with it, and one that differs loses its
-// reasoning, so the bytes that are hashed never change: system[{name description schema} {…}].
+// reasoning, so the bytes that are hashed never change: system[{name description schema} {…}]. A grammar follows
+// its schema directly, so a tool without one adds nothing.
 func PrefixDigest(system string, tools []llm.Tool) string {
 	entries := make([]string, len(tools))
 	for i, tool := range tools {
-		entries[i] = "{" + tool.Name + " " + tool.Description + " " + tool.InputSchema + "}"
+		entries[i] = "{" + tool.Name + " " + tool.Description + " " + tool.InputSchema + tool.Grammar + "}"
 	}
 	return Digest(system + "[" + strings.Join(entries, " ") + "]")
 }

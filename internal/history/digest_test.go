@@ -19,3 +19,9 @@ func TestThePrefixDigestNeverChanges(t *testing.T) {
 		}
 	}
 }
+
+func TestAGrammarIsPartOfThePrefix(t *testing.T) {
+	if PrefixDigest("", []llm.Tool{{Name: "a"}}) == PrefixDigest("", []llm.Tool{{Name: "a", Grammar: `start: "a"`}}) {
+		t.Error("the digest ignores the grammar")
+	}
+}

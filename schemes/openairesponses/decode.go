@@ -18,6 +18,7 @@ type event struct {
 	SummaryIndex int            `json:"summary_index"`
 	Delta        wire.Text      `json:"delta"`
 	Arguments    wire.Text      `json:"arguments"`
+	Input        wire.Text      `json:"input"`
 	Item         item           `json:"item"`
 	Response     response       `json:"response"`
 	Error        jsontext.Value `json:"error"`
@@ -34,6 +35,7 @@ type item struct {
 	CallID    string     `json:"call_id"`
 	Name      string     `json:"name"`
 	Arguments wire.Text  `json:"arguments"`
+	Input     wire.Text  `json:"input"`
 }
 
 type itemPart struct {
@@ -97,13 +99,13 @@ func (d *decoder) Event(data []byte) error {
 		d.add(e.Index, llm.BlockThinking, e.Delta)
 	case "response.reasoning_summary_text.delta":
 		d.addSummary(e)
-	case "response.function_call_arguments.delta":
+	case "response.function_call_arguments.delta", "response.custom_tool_call_input.delta":
 		if b := d.blocks[e.Index]; b != nil && b.Type == llm.BlockToolUse {
 			d.reply.Add(b, e.Delta)
 		}
-	case "response.function_call_arguments.done":
+	case "response.function_call_arguments.done", "response.custom_tool_call_input.done":
 		if b := d.blocks[e.Index]; b != nil && b.Type == llm.BlockToolUse && b.Empty() {
-			d.reply.Add(b, e.Arguments)
+			d.reply.Add(b, e.Arguments+e.Input)
 		}
 	case "response.output_item.done":
 		d.end(e.Index, &e.Item)
@@ -143,6 +145,8 @@ func (d *decoder) begin(index int, it *item) {
 		d.blocks[index], d.summary = d.reply.Start(llm.BlockThinking), 0
 	case "function_call":
 		d.blocks[index] = d.reply.StartTool(it.CallID, it.Name)
+	case "custom_tool_call":
+		d.blocks[index] = d.reply.StartPlainTool(it.CallID, it.Name)
 	}
 }
 
@@ -177,7 +181,11 @@ func (d *decoder) end(index int, it *item) {
 		d.fill(index, it)
 	}
 	b := d.blocks[index]
-	if b == nil || it.Type == "function_call" && it.Status == "incomplete" {
+	if b == nil {
+		return
+	}
+	if b.Type == llm.BlockToolUse && it.Status == "incomplete" {
+		b.Cut = true
 		return
 	}
 	m := memo{ID: it.ID, Phase: it.Phase}
@@ -188,13 +196,18 @@ func (d *decoder) end(index int, it *item) {
 		}
 	}
 	b.Opaque = string(wire.Marshal(m))
-	d.stop(index)
+	// Plain text does not show that it is whole. If its item does not say so, the end of the reply decides.
+	if it.Type != "custom_tool_call" || it.Status == "completed" {
+		d.stop(index)
+	}
 }
 
 func (d *decoder) fill(index int, it *item) {
 	switch it.Type {
 	case "function_call":
 		d.reply.Add(d.blocks[index], it.Arguments)
+	case "custom_tool_call":
+		d.reply.Add(d.blocks[index], it.Input)
 	case "message":
 		for _, p := range it.Content {
 			d.add(index, llm.BlockText, p.Text+p.Refusal)

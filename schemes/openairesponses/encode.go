@@ -21,7 +21,7 @@ type request struct {
 	Text         textConfig `json:"text,omitzero"`
 	CacheKey     string     `json:"prompt_cache_key,omitzero"`
 	Parallel     *bool      `json:"parallel_tool_calls,omitzero"`
-	Tools        []tool     `json:"tools,omitzero"`
+	Tools        []any      `json:"tools,omitzero"`
 	Instructions string     `json:"instructions,omitzero"`
 	Input        []any      `json:"input"`
 }
@@ -41,7 +41,7 @@ type format struct {
 	*schema.OpenAIFormat
 }
 
-type tool struct {
+type function struct {
 	Type        string         `json:"type"`
 	Name        string         `json:"name"`
 	Description string         `json:"description,omitzero"`
@@ -49,13 +49,37 @@ type tool struct {
 	Parameters  jsontext.Value `json:"parameters"`
 }
 
-func (s *scheme) Encode(req *llm.Request) (llm.Encoded, error) {
-	body := request{
-		Model: req.Model, Stream: true, CacheKey: req.Session,
-		Instructions: req.System, Input: input(req.Messages), Text: textConfig{Verbosity: req.Verbosity},
+type customTool struct {
+	Type        string  `json:"type"`
+	Name        string  `json:"name"`
+	Description string  `json:"description,omitzero"`
+	Format      grammar `json:"format"`
+}
+
+type grammar struct {
+	Type       string `json:"type"`
+	Syntax     string `json:"syntax"`
+	Definition string `json:"definition"`
+}
+
+// tools returns the declarations, and the names of those that are custom.
+func (s *scheme) tools(tools []llm.Tool) (declared []any, custom []string) {
+	for _, t := range tools {
+		if s.opts.CustomTools && t.Grammar != "" {
+			declared = append(declared, &customTool{"custom", t.Name, t.Description, grammar{"grammar", "lark", t.Grammar}})
+			custom = append(custom, t.Name)
+		} else {
+			declared = append(declared, &function{Type: "function", Name: t.Name, Description: t.Description, Parameters: schema.OpenAI(t.InputSchema)})
+		}
 	}
-	for _, t := range req.Tools {
-		body.Tools = append(body.Tools, tool{Type: "function", Name: t.Name, Description: t.Description, Parameters: schema.OpenAI(t.InputSchema)})
+	return declared, custom
+}
+
+func (s *scheme) Encode(req *llm.Request) (llm.Encoded, error) {
+	tools, custom := s.tools(req.Tools)
+	body := request{
+		Model: req.Model, Stream: true, CacheKey: req.Session, Tools: tools,
+		Instructions: req.System, Input: input(req.Messages, custom), Text: textConfig{Verbosity: req.Verbosity},
 	}
 	if len(req.Tools) > 0 && req.Capability.ToolCalling != "" {
 		body.Parallel = new(req.Capability.ToolCalling == llm.ToolsParallel)

@@ -2,6 +2,7 @@ package openairesponses
 
 import (
 	"slices"
+	"strings"
 
 	"yoi/llm"
 	"yoi/schemes/internal/wire"
@@ -54,6 +55,14 @@ type callItem struct {
 	Arguments string `json:"arguments"`
 }
 
+type customCallItem struct {
+	Type   string `json:"type"`
+	ID     string `json:"id,omitzero"`
+	CallID string `json:"call_id"`
+	Name   string `json:"name"`
+	Input  string `json:"input"`
+}
+
 type resultItem struct {
 	Type   string `json:"type"`
 	CallID string `json:"call_id"`
@@ -61,17 +70,21 @@ type resultItem struct {
 	Output any `json:"output"`
 }
 
-func input(messages []llm.Message) []any {
+// input encodes a history for a request that declares the named tools as custom.
+func input(messages []llm.Message, custom []string) []any {
 	items := make([]any, 0, len(messages))
+	reply := 0 // where the items of the last reply start
 	for _, m := range messages {
 		switch m.Role {
 		case llm.RoleUser:
 			items = append(items, &messageItem{Type: "message", Role: m.Role, Content: parts(m.Content)})
 		case llm.RoleAssistant:
-			items = appendOutput(items, m.Content)
+			reply = len(items)
+			items = appendOutput(items, m.Content, custom)
 		case llm.RoleTool:
+			calls := items[reply:]
 			for i := range m.Content {
-				items = append(items, result(&m.Content[i]))
+				items = append(items, result(&m.Content[i], calls))
 			}
 		}
 	}
@@ -90,9 +103,15 @@ func parts(blocks []llm.Block) []part {
 	return out
 }
 
-func result(b *llm.Block) *resultItem {
+// result takes the form of its call, which is among the items of the reply.
+func result(b *llm.Block, reply []any) *resultItem {
 	text := wire.ResultText(b)
 	item := &resultItem{Type: "function_call_output", CallID: b.ToolCallID, Output: text}
+	for _, other := range reply {
+		if call, ok := other.(*customCallItem); ok && call.CallID == b.ToolCallID {
+			item.Type = "custom_tool_call_output"
+		}
+	}
 	if images := wire.Images(b); images != nil {
 		item.Output = parts(append([]llm.Block{llm.Text(text)}, images...))
 	}
@@ -101,7 +120,7 @@ func result(b *llm.Block) *resultItem {
 
 // appendOutput turns a reply back into its items. The server checks a reasoning item and the ids that follow
 // it against each other, so ids go only after such an item, and a reply of reasoning alone is dropped.
-func appendOutput(items []any, blocks []llm.Block) []any {
+func appendOutput(items []any, blocks []llm.Block, custom []string) []any {
 	if !slices.ContainsFunc(blocks, func(b llm.Block) bool { return b.Type != llm.BlockThinking }) {
 		return items
 	}
@@ -120,8 +139,28 @@ func appendOutput(items []any, blocks []llm.Block) []any {
 		case llm.BlockText:
 			items = append(items, &messageItem{"message", m.ID, llm.RoleAssistant, m.Phase, []part{{Type: "output_text", Text: b.Text}}})
 		case llm.BlockToolUse:
-			items = append(items, &callItem{"function_call", m.ID, b.ToolCallID, b.Name, b.Input})
+			items = append(items, call(b, m.ID, custom))
 		}
 	}
 	return items
+}
+
+// call returns a tool use in the form in which the request offers its tool, whichever form the model used. Input
+// that is not the one string fits only a function call.
+func call(b *llm.Block, id string, custom []string) any {
+	if slices.Contains(custom, b.Name) {
+		var members map[string]*string
+		if wire.Unmarshal([]byte(b.Input), &members) == nil && len(members) == 1 && members["input"] != nil {
+			return &customCallItem{"custom_tool_call", idIf("ctc", id), b.ToolCallID, b.Name, *members["input"]}
+		}
+	}
+	return &callItem{"function_call", idIf("fc", id), b.ToolCallID, b.Name, b.Input}
+}
+
+// idIf drops an id that lacks the prefix of its item's type, because the server would refuse the request.
+func idIf(prefix, id string) string {
+	if !strings.HasPrefix(id, prefix) {
+		return ""
+	}
+	return id
 }

@@ -16,6 +16,8 @@ type Options struct {
 	// ClientVersion is sent when listing models. The ChatGPT backend lists those that this version of
 	// the Codex CLI can use.
 	ClientVersion string `json:"client_version"`
+	// CustomTools declares a tool that has a grammar as a custom tool, whose input the model writes as plain text.
+	CustomTools bool `json:"custom_tools"`
 	// SessionHeader names a header that gets the session's id, for a server that routes to its cache by it.
 	SessionHeader string `json:"session_header"`
 }

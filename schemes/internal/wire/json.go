@@ -59,7 +59,7 @@ func UnmarshalModels(body []byte, page any) error {
 func bodySize(req *llm.Request) int {
 	size := 1024 + len(req.System)
 	for _, tool := range req.Tools {
-		size += 128 + len(tool.Description) + len(tool.InputSchema)
+		size += 128 + len(tool.Description) + len(tool.InputSchema) + len(tool.Grammar)
 	}
 	for i := range req.Messages {
 		size += blocksSize(req.Messages[i].Content)

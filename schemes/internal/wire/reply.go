@@ -26,6 +26,8 @@ type Block struct {
 	Type llm.BlockType
 	// Opaque goes out with the block's stop.
 	Opaque string
+	// Cut keeps the JSON of a plain tool use from being closed, so that the part cannot pass for the whole.
+	Cut bool
 
 	index  int
 	filled bool
@@ -33,6 +35,8 @@ type Block struct {
 	input  jsontext.Value
 	// waiting marks a tool use that has ended without whole JSON. Only what follows tells if it was cut.
 	waiting bool
+	// plain marks a tool use whose text goes out as the inside of a JSON string.
+	plain bool
 }
 
 // Empty reports whether nothing was added to the block.
@@ -54,6 +58,14 @@ func (r *Reply) Start(typ llm.BlockType) *Block { return r.start(llm.BlockStart{
 func (r *Reply) StartTool(id, name string) *Block {
 	r.hasCall = true
 	return r.start(llm.BlockStart{Type: llm.BlockToolUse, IssuedID: id, Name: name})
+}
+
+// StartPlainTool opens a tool use whose input comes as plain text. Its deltas make the JSON {"input": "text"}.
+func (r *Reply) StartPlainTool(id, name string) *Block {
+	b := r.StartTool(id, name)
+	r.delta(b, `{"input":"`)
+	b.plain = true
+	return b
 }
 
 func (r *Reply) start(event llm.BlockStart) *Block {
@@ -81,7 +93,7 @@ func (r *Reply) Continue(b *Block, typ llm.BlockType) *Block {
 
 // Add adds text to an open block.
 func (r *Reply) Add(b *Block, text Text) {
-	if text == "" || b.Type == llm.BlockToolUse && b.Empty() && text == "null" {
+	if text == "" || b.Type == llm.BlockToolUse && !b.plain && b.Empty() && text == "null" {
 		return
 	}
 	b.filled = true
@@ -98,7 +110,10 @@ func (r *Reply) delta(b *Block, text string) {
 	case llm.BlockThinking:
 		typ = llm.DeltaThinking
 	case llm.BlockToolUse:
-		typ = llm.DeltaInputJSON
+		if typ = llm.DeltaInputJSON; b.plain {
+			quoted := Marshal(text)
+			text = string(quoted[1 : len(quoted)-1])
+		}
 		b.input = append(b.input, text...)
 	}
 	r.emit(llm.BlockDelta{Index: b.index, Type: typ, Delta: text})
@@ -108,7 +123,7 @@ func (r *Reply) delta(b *Block, text string) {
 func (r *Reply) Stop(b *Block) {
 	switch {
 	case b == nil:
-	case b.Type == llm.BlockToolUse && !b.Whole():
+	case b.Type == llm.BlockToolUse && !b.plain && !b.Whole():
 		b.waiting = true
 	default:
 		r.stop(b)
@@ -117,6 +132,10 @@ func (r *Reply) Stop(b *Block) {
 
 func (r *Reply) stop(b *Block) {
 	r.delta(b, b.tail.String())
+	if b.plain && !b.Cut {
+		b.plain = false
+		r.delta(b, `"}`)
+	}
 	r.close(b, llm.BlockStop{Index: b.index, Opaque: b.Opaque})
 }
 
