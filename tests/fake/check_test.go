@@ -113,6 +113,27 @@ func TestResponsesRules(t *testing.T) {
 	)
 }
 
+func TestCustomToolRules(t *testing.T) {
+	const reasoning = `{"type":"reasoning","id":"rs_1","summary":[],"encrypted_content":"SIGNED"},`
+	const result = `,{"type":"custom_tool_call_output","call_id":"c1","output":"done"}`
+	checkAll(t, fake.Responses, "/v1/responses", `{"model":"made-up","stream":true,
+		"tools":[{"type":"custom","name":"say","format":{"type":"grammar","syntax":"lark","definition":"start: /a/"}}],
+		"input":[{"role":"user","content":"hi"},`+reasoning+`
+		{"type":"custom_tool_call","id":"ctc_1_after_rs_1","call_id":"c1","name":"say","input":"a"}`+result+`]}`,
+		m("No tool output found for custom", result, ""),
+		m("No tool output found for custom", "custom_tool_call_output", "function_call_output"),
+		m("No tool call found for custom", `"custom_tool_call"`, `"function_call"`, "ctc_", "fc_", `"input":"a"`, `"arguments":"{}"`),
+		m("No tool call", result, result+result),
+		m("begins with 'ctc'", "ctc_", "fc_"),
+		m("begins with 'fc'", "custom_tool_call", "function_call", `"input":"a"`, `"arguments":"{}"`),
+		m("without its required 'reasoning'", reasoning, ""),
+		m("needs a name and an input", `"input":"a"`, `"arguments":"{}"`),
+		m("Invalid format", "lark", "gbnf"),
+		m("'strict'", `"format"`, `"strict":false,"format"`),
+		m("'format'", `"custom"`, `"function"`),
+	)
+}
+
 func TestGeminiRules(t *testing.T) {
 	const first, signed = `{"role":"user","parts":[{"text":"hi"}]},`, `,"thoughtSignature":"SIGNED"`
 	const result = `{"functionResponse":{"name":"ls","response":{"output":"a.go"}}}`

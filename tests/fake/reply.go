@@ -3,7 +3,10 @@ package fake
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
+
+	"github.com/go-json-experiment/json"
 )
 
 // A Reply is one answer, in no particular format: thinking, then text, then tool calls.
@@ -61,8 +64,19 @@ type ToolCall struct {
 	// ID is made up if it is empty.
 	ID   string `json:"id,omitzero"`
 	Name string `json:"name"`
-	// Input is the text of the arguments, valid or not.
+	// Input is the text of the arguments, valid or not. If the request declares the tool as custom, the string of
+	// {"input": "..."} is streamed as plain text, and so is any other Input as a whole.
 	Input string `json:"input,omitzero"`
+}
+
+func (c ToolCall) plainInput() string {
+	var arguments struct {
+		Input *string `json:"input"`
+	}
+	if json.Unmarshal([]byte(c.Input), &arguments) != nil || arguments.Input == nil {
+		return c.Input
+	}
+	return *arguments.Input
 }
 
 // Usage counts tokens. Input includes CacheRead and CacheWrite, and Output includes Reasoning.
@@ -121,6 +135,9 @@ func (r Reply) blocks(request *Request) []*block {
 			continue
 		}
 		input := []rune(call.Input)
+		if use.Custom = slices.Contains(request.customTools, call.Name); use.Custom {
+			input = []rune(call.plainInput())
+		}
 		add(use, 1, string(input[:len(input)/2]), string(input[len(input)/2:]))
 	}
 	return blocks

@@ -36,6 +36,8 @@ type Request struct {
 
 	toolText  string // the tools' names, descriptions and schemas
 	sendUsage bool
+	// customTools names those of the Tools that take plain text.
+	customTools []string
 }
 
 // A Message is a run of blocks from one role: "user", "assistant", or "tool" for tool results.
@@ -66,6 +68,8 @@ type Block struct {
 	Input     string `json:"input,omitzero"`
 	Signature string `json:"signature,omitzero"`
 	IsError   bool   `json:"isError,omitzero"`
+	// Custom marks a custom tool's call or result. The Input of such a call is its text as {"input": "..."}.
+	Custom bool `json:"custom,omitzero"`
 }
 
 // Text joins the message's text blocks and tool results with newlines.

@@ -14,7 +14,7 @@ type responsesBody struct {
 	Store        *bool           `json:"store"`
 	Instructions string          `json:"instructions"`
 	Input        []responsesItem `json:"input"`
-	Tools        []function      `json:"tools"`
+	Tools        []responsesTool `json:"tools"`
 	MaxOutput    *int            `json:"max_output_tokens"`
 	CacheKey     string          `json:"prompt_cache_key"`
 	Reasoning    struct {
@@ -24,6 +24,33 @@ type responsesBody struct {
 		Format outputSchema `json:"format"`
 	} `json:"text"`
 	Rest map[string]jsontext.Value `json:",embed"`
+}
+
+type responsesTool struct {
+	function `json:",embed"`
+	Type     string `json:"type"`
+	Format   *struct {
+		Type       string `json:"type"`
+		Syntax     string `json:"syntax"`
+		Definition string `json:"definition"`
+	} `json:"format"`
+}
+
+func (tool responsesTool) read(c *checker) {
+	c.addTool(tool.Name, tool.Description, tool.Parameters)
+	if tool.Type != "custom" {
+		c.require(tool.Format == nil, "Unknown parameter: 'format' in the tool %s.", tool.Name)
+		if tool.Strict == nil || *tool.Strict {
+			c.checkClosed(tool.Parameters, true)
+		}
+		return
+	}
+	c.customTools = append(c.customTools, tool.Name)
+	c.require(tool.Parameters == nil && tool.Strict == nil, "Unknown parameter: the custom tool %s takes neither 'parameters' nor 'strict'.", tool.Name)
+	if f := tool.Format; f != nil && f.Type != typeText {
+		c.require(f.Type == "grammar" && oneOf(f.Syntax, "lark", "regex") && f.Definition != "", "Invalid format of the custom tool %s.", tool.Name)
+		c.toolText += f.Definition
+	}
 }
 
 type responsesItem struct {
@@ -36,6 +63,7 @@ type responsesItem struct {
 	CallID    string               `json:"call_id"`
 	Name      string               `json:"name"`
 	Arguments string               `json:"arguments"`
+	Input     *string              `json:"input"`
 	Output    parts[responsesPart] `json:"output"`
 }
 
@@ -73,10 +101,7 @@ func (b *responsesBody) read(c *checker) {
 		}
 	}
 	for _, tool := range b.Tools {
-		c.addTool(tool.Name, tool.Description, tool.Parameters)
-		if tool.Strict == nil || *tool.Strict {
-			c.checkClosed(tool.Parameters, true)
-		}
+		tool.read(c)
 	}
 	if b.Text.Format.Strict {
 		c.checkClosed(b.Text.Format.Schema, true)
@@ -85,12 +110,29 @@ func (b *responsesBody) read(c *checker) {
 	for i, item := range b.Input {
 		c.require(item.ID == "" || !seen[item.ID], "Duplicate item found with id %s", item.ID)
 		seen[item.ID] = true
-		if _, reasoning, ok := strings.Cut(item.ID, "_after_"); ok && item.Type == "function_call" {
-			c.require(seen[reasoning], "Item '%s' of type 'function_call' was provided without its required 'reasoning' item: '%s'.", item.ID, reasoning)
+		if _, reasoning, ok := strings.Cut(item.ID, "_after_"); ok && oneOf(item.Type, "function_call", "custom_tool_call") {
+			c.require(seen[reasoning], "Item '%s' of type '%s' was provided without its required 'reasoning' item: '%s'.", item.ID, item.Type, reasoning)
 		}
 		item.read(c, fmt.Sprintf("input[%d]", i))
 	}
+	c.checkCustomPairs()
 	c.checkPairs("No tool output found for function call %s.", "No tool call found for function call output with call_id %s.")
+}
+
+// checkCustomPairs requires a custom call and its result to be custom both.
+func (c *checker) checkCustomPairs() {
+	called, answered := map[string]bool{}, map[string]bool{}
+	uses, results := c.Blocks(typeUse), c.Blocks(typeResult)
+	for _, use := range uses {
+		called[use.ID] = use.Custom
+	}
+	for _, result := range results {
+		answered[result.ID] = result.Custom
+		c.require(!result.Custom || called[result.ID], "No tool call found for custom tool call output with call_id %s.", result.ID)
+	}
+	for _, use := range uses {
+		c.require(!use.Custom || answered[use.ID], "No tool output found for custom tool call %s.", use.ID)
+	}
 }
 
 func (item responsesItem) read(c *checker, where string) {
@@ -107,9 +149,14 @@ func (item responsesItem) read(c *checker, where string) {
 		c.require(item.ID == "" || strings.HasPrefix(item.ID, "fc"), "Invalid '%s.id': expected an ID that begins with 'fc'.", where)
 		c.require(item.Name != "" && isObject(item.Arguments), "%s: needs a name and JSON arguments", where)
 		c.add(roleAssistant, Block{Type: typeUse, ID: item.CallID, Name: item.Name, Input: item.Arguments})
-	case "function_call_output":
+	case "custom_tool_call":
+		c.require(madeOf(item.CallID, idAlphabet, 64), "Invalid '%s.call_id': %q", where, item.CallID)
+		c.require(item.ID == "" || strings.HasPrefix(item.ID, "ctc"), "Invalid '%s.id': expected an ID that begins with 'ctc'.", where)
+		c.require(item.Name != "" && item.Input != nil && item.Arguments == "", "%s: needs a name and an input, and takes no arguments", where)
+		c.add(roleAssistant, Block{Type: typeUse, ID: item.CallID, Name: item.Name, Input: string(encode(object{"input": item.Input})), Custom: true})
+	case "function_call_output", "custom_tool_call_output":
 		c.require(item.Output != nil, "Missing required parameter: '%s.output'.", where)
-		c.add(roleTool, Block{Type: typeResult, ID: item.CallID, Text: joinTexts(item.Output)})
+		c.add(roleTool, Block{Type: typeResult, ID: item.CallID, Text: joinTexts(item.Output), Custom: item.Type == "custom_tool_call_output"})
 		for _, part := range item.Output {
 			if part.Type == "input_image" {
 				c.addImageURL(roleTool, part.Image)
@@ -162,6 +209,9 @@ func (s *responsesStream) status(event, status string, fields object) {
 // The count of messages keeps ids apart in a history that several fakes wrote.
 func (s *responsesStream) itemID(b *block) string {
 	prefix := map[string]string{typeThinking: "rs", typeText: "msg", typeUse: "fc"}[b.Type]
+	if b.Custom {
+		prefix = "ctc"
+	}
 	id := fmt.Sprintf("%s_%d_%d_%d", prefix, s.request.N, len(s.request.Messages), b.index)
 	if b.Type == typeUse && s.blocks[0].Type == typeThinking {
 		id += "_after_" + s.itemID(s.blocks[0])
@@ -189,6 +239,9 @@ func (s *responsesStream) item(b *block, done bool) object {
 		}
 		return object{"type": "message", "id": s.itemID(b), "status": status, "role": roleAssistant, "phase": phase, "content": filled}
 	}
+	if b.Custom {
+		return object{"type": "custom_tool_call", "id": s.itemID(b), "status": status, "call_id": b.ID, "name": b.Name, "input": content}
+	}
 	return object{"type": "function_call", "id": s.itemID(b), "status": status, "call_id": b.ID, "name": b.Name, "arguments": content}
 }
 
@@ -202,6 +255,9 @@ func responsesPartOf(b *block, text string) object {
 // within sends an event about a block's content, or about the part that wraps it, which a call lacks.
 func (s *responsesStream) within(b *block, wrapper bool, step string, fields object) {
 	content, part := "function_call_arguments", ""
+	if b.Custom {
+		content = "custom_tool_call_input"
+	}
 	switch b.Type {
 	case typeThinking:
 		content, part, fields["summary_index"] = "reasoning_summary_text", "reasoning_summary_part", 0
@@ -229,7 +285,9 @@ func (s *responsesStream) delta(b *block, text string) {
 
 func (s *responsesStream) stop(b *block) {
 	field, item := "text", s.item(b, true)
-	if b.Type == typeUse {
+	if b.Custom {
+		field = "input"
+	} else if b.Type == typeUse {
 		field = "arguments"
 	}
 	s.within(b, false, "done", object{field: b.content()})
