@@ -69,7 +69,7 @@ func providerNameKeys() []string {
 }
 
 func modelNameKeys(table string) []string {
-	return under(table, "provider", "id", "name", "billing", "price", "capability", "options", "default_effort", "verbosity")
+	return under(table, "provider", "id", "name", "billing", "price", "capability", "options", "default_effort", "verbosity", "edit_tool")
 }
 
 func under(table string, keys ...string) []string {

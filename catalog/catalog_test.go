@@ -1,6 +1,8 @@
 package catalog
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -78,6 +80,62 @@ func TestAnAnnouncedPriceStartsOnItsDay(t *testing.T) {
 	day := time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)
 	if before, after := m.Price.At(10, day.Add(-time.Second)), m.Price.At(10, day); before.Input != 0.75 || after.Input != 1.5 {
 		t.Errorf("got %v, then %v", before, after)
+	}
+}
+
+func TestGPT5AndLaterEditByPatch(t *testing.T) {
+	c := builtin(t)
+	for want, names := range map[string][]string{
+		EditPatch: {
+			"codex/gpt-5.5", "codex/gpt-7-new", "openai/gpt-5", "openai/gpt-5.1-codex-max", "openai/gpt-6.2-sol", "openai/gpt-5.4-2026-03-05",
+			"azure/gpt-5-mini", "azure/gpt-chat-latest", "bedrock-openai/openai.gpt-5.5", "bedrock-openai/openai.gpt-daybreak-blue-6-sol",
+			"openrouter/openai/gpt-5.4", "openrouter/~openai/gpt-latest", "blackbox/blackboxai/openai/gpt-5.5", "litellm/azure/GPT-6-sol",
+		},
+		EditReplace: {
+			"openai/gpt-4.1", "openai/chatgpt-4o-latest", "openai/o3", "azure/gpt-35-turbo", "bedrock-openai/openai.gpt-oss-120b",
+			"openrouter/openai/gpt-oss-20b", "openrouter/z-ai/glm-5.4", "ollama/gpt-oss:20b", "ollama/gpt-5-distill", "anthropic/claude-opus-5",
+		},
+	} {
+		for _, name := range names {
+			provider, id, _ := strings.Cut(name, "/")
+			for _, listed := range []*llm.Listed{nil, {ID: id, ContextWindow: 1000}} {
+				if m, err := c.Provider(provider).Model(id, listed); err != nil || m.EditTool != want {
+					t.Errorf("%s: got %+v and %v, want %s", name, m, err, want)
+				}
+			}
+		}
+	}
+}
+
+func TestTheUserChoosesTheEditTool(t *testing.T) {
+	load := func(value string) (*Catalog, error) {
+		dir := t.TempDir()
+		os.WriteFile(filepath.Join(dir, "models.toml"), []byte("[[model]]\nprovider = 'openai'\nid = 'gpt-5'\nedit_tool = '"+value+"'\n"), 0o600)
+		return Load(dir)
+	}
+	c, err := load(" Replace ")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if m, _ := c.Provider("openai").Model("gpt-5", nil); m.EditTool != EditReplace {
+		t.Errorf("got %s", m.EditTool)
+	}
+	if _, err := load("diff"); err == nil || !strings.Contains(err.Error(), "models.toml:4") || !strings.Contains(err.Error(), "edit_tool") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestCustomToolsGoOnlyWhereTheyAreKnown(t *testing.T) {
+	request := &llm.Request{Tools: []llm.Tool{{Name: "f", InputSchema: "{}", Grammar: `start: "a"`}}}
+	for _, c := range []struct{ provider, openAIURL, want string }{
+		{"codex", "", "custom"}, {"openai", "", "custom"}, {"azure", "", "custom"},
+		{"openai", "http://gateway.test/v1", "function"}, {"bedrock-openai", "", "function"},
+	} {
+		t.Setenv("OPENAI_BASE_URL", c.openAIURL)
+		m, _ := builtin(t).Provider(c.provider).Model("gpt-5.5", nil)
+		if encoded, _ := m.Scheme().Encode(request); !strings.Contains(string(encoded.Body), `"tools":[{"type":"`+c.want+`"`) {
+			t.Errorf("%v: got %s", c, encoded.Body)
+		}
 	}
 }
 

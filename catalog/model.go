@@ -36,6 +36,8 @@ type Model struct {
 	Verbosity string `json:"verbosity"`
 	// TextToolCalls says whether a tool call that the model writes as text is run. If it is nil, a local model's is.
 	TextToolCalls *bool `json:"text_tool_calls"`
+	// EditTool is EditReplace or EditPatch.
+	EditTool string `json:"edit_tool"`
 	// ToolIDPattern says which of the model's own tool call ids it takes back. Others are replaced.
 	ToolIDPattern string `json:"tool_id_pattern"`
 	// Options change those of the provider's scheme. They hold only what the last table said.
@@ -45,6 +47,14 @@ type Model struct {
 	options []jsontext.Value
 }
 
+// The ways in which a model changes files.
+const (
+	// EditReplace gives the model the tools edit and write.
+	EditReplace = "replace"
+	// EditPatch gives it apply_patch in their place.
+	EditPatch = "patch"
+)
+
 // Scheme returns the model's wire format.
 func (m *Model) Scheme() llm.Scheme { return m.scheme }
 
@@ -53,6 +63,7 @@ func newModel(p *Provider) *Model {
 	f := schemes[p.Scheme]
 	return &Model{
 		Billing: p.Billing, MaxOutputTokens: f.maxOutput, MaxTemperature: f.maxTemperature, ToolIDPattern: f.toolIDPattern,
+		EditTool: EditReplace,
 		Capability: llm.ModelCapability{
 			ToolCalling: llm.ToolsParallel, Vision: true,
 			Reasoning:     llm.ReasoningCapability{Kind: llm.ReasoningNone, Output: llm.OutputNone},
@@ -111,7 +122,7 @@ func (m *Model) learn(listed *llm.Listed) {
 // complete checks the model and makes its scheme.
 func (m *Model) complete(p *Provider) (err error) {
 	m.Name = cmp.Or(m.Name, m.ID)
-	lower((*string)(&m.Billing), (*string)(&m.DefaultEffort), &m.Verbosity)
+	lower((*string)(&m.Billing), (*string)(&m.DefaultEffort), &m.Verbosity, &m.EditTool)
 	err = cmp.Or(checkLimit("context_window", m.ContextWindow), checkLimit("max_output_tokens", m.MaxOutputTokens),
 		checkLimit("max_thinking_tokens", m.MaxThinkingTokens))
 	if err != nil {
@@ -125,6 +136,7 @@ func (m *Model) complete(p *Provider) (err error) {
 	err = cmp.Or(checkBilling(m.Billing),
 		strictjson.OneOf("default_effort", cmp.Or(m.DefaultEffort, llm.EffortNone), llm.Efforts()...),
 		strictjson.OneOf("verbosity", cmp.Or(m.Verbosity, verbosities[0]), verbosities...),
+		strictjson.OneOf("edit_tool", m.EditTool, EditReplace, EditPatch),
 		strictjson.Under(checkCapability(&m.Capability), "capability"), strictjson.Under(m.Price.check(), "price"))
 	if err == nil {
 		m.scheme, err = schemes[p.Scheme].build(m.options)
