@@ -1,0 +1,143 @@
+package snapshot
+
+import (
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"yoi/internal/files"
+	"yoi/llm"
+)
+
+const (
+	// maxSessionBytes bounds what the store keeps for the commands of one session.
+	maxSessionBytes = 1 << 30
+	// maxNewBytes bounds the new contents that are kept for one command. They serve only to show diffs.
+	maxNewBytes = 8 << 20
+	// maxDiffBytes bounds the texts of one turn's diffs.
+	maxDiffBytes = 16 << 20
+)
+
+// Bound trims the changes of one command to fit the store, which has so many bytes for its session already.
+func Bound(changes []Change, kept int64) []Change {
+	changes, room := slices.Clone(changes), maxNewBytes
+	for i, change := range changes {
+		if kept += int64(change.Before.Size); change.After.Size > room {
+			changes[i].After.Read = nil
+		} else {
+			room -= change.After.Size
+		}
+	}
+	if kept <= maxSessionBytes || !slices.ContainsFunc(changes, func(c Change) bool { return c.Gap == "" }) {
+		return changes
+	}
+	// Half of a move would lose the file, so none of it is kept.
+	return []Change{{ByCommand: true, Gap: fmt.Sprintf("a command is not covered, because the session's commands have replaced more than %d MiB", maxSessionBytes>>20)}}
+}
+
+// ByPath groups changes by their real paths, in the order of each one's first change. It leaves out the gaps.
+func ByPath(changes []Change) (histories [][]Change) {
+	index := map[string]int{}
+	for _, change := range changes {
+		if change.Gap != "" {
+			continue
+		}
+		if change.Real == "" {
+			change.Real = files.RealOrSame(change.Path)
+		}
+		at, known := index[change.Real]
+		if !known {
+			at, index[change.Real], histories = len(histories), len(histories), append(histories, nil)
+		}
+		histories[at] = append(histories[at], change)
+	}
+	return histories
+}
+
+// ChangedByCommands lists the paths that commands changed in a way that is not covered, and if asked, in any way.
+// A folder is not listed if something in it is.
+func ChangedByCommands(changes []Change, coveredToo bool) (paths []string) {
+	parents := map[string]bool{}
+	for _, history := range ByPath(changes) {
+		parents[filepath.Dir(history[0].Path)] = true
+		if coveredToo && slices.ContainsFunc(history, func(c Change) bool { return c.ByCommand }) && !history[0].Before.Same(history[len(history)-1].After) {
+			paths = append(paths, history[0].Path)
+		}
+	}
+	paths = slices.DeleteFunc(paths, func(path string) bool { return parents[path] })
+	for _, change := range changes {
+		if change.Gap != "" && change.Path != "" && !slices.Contains(paths, change.Path) {
+			paths = append(paths, change.Path)
+		}
+	}
+	return paths
+}
+
+// Diffs returns the net change of each file and link.
+func Diffs(changes []Change) (diffs []llm.Diff) {
+	room := maxDiffBytes
+	for _, history := range ByPath(changes) {
+		first := history[0]
+		before, after := asFile(first.Before), asFile(history[len(history)-1].After)
+		if before.Same(after) {
+			continue
+		}
+		if after.Exists && after.Read == nil {
+			if now, err := Look(first.Real); err == nil && now.SameContent(after) {
+				after.Read = now.Read
+			}
+		}
+		diff := llm.Diff{Path: first.Path, Deleted: !after.Exists}
+		old, next, omitted := texts(before, after, &room)
+		if diff.NewText = next; before.Exists {
+			diff.OldText = &old
+		}
+		diff.Note = strings.Join(slices.DeleteFunc([]string{describeModes(before, after), omitted}, func(s string) bool { return s == "" }), "; ")
+		diffs = append(diffs, diff)
+	}
+	return diffs
+}
+
+// asFile takes a folder for no file at all.
+func asFile(v Version) Version {
+	if v.Mode.IsDir() {
+		return Version{}
+	}
+	return v
+}
+
+// texts returns both contents, or says why it does not.
+func texts(before, after Version, room *int) (old, next, omitted string) {
+	const tooLarge = "the texts are left out, because the turn changed too much"
+	if *room <= 0 {
+		return "", "", tooLarge
+	}
+	old, oldErr := before.Content()
+	next, nextErr := after.Content()
+	isText := func(s string) bool { return utf8.ValidString(s) && !strings.ContainsRune(s, 0) }
+	switch {
+	case oldErr != nil || nextErr != nil:
+		return "", "", "the texts are left out, because one of them was not kept"
+	case !isText(old) || !isText(next):
+		return "", "", "the texts are left out, because the file is not UTF-8 text"
+	}
+	if *room -= len(old) + len(next); *room < 0 {
+		return "", "", tooLarge
+	}
+	return old, next, ""
+}
+
+func describeModes(before, after Version) string {
+	switch {
+	case after.Mode.Type() == fs.ModeSymlink:
+		return "it is a symbolic link, and its text is its target"
+	case before.Mode.Type() == fs.ModeSymlink:
+		return "it was a symbolic link, and its old text is its target"
+	case before.HasMode && after.HasMode && before.Mode != after.Mode:
+		return fmt.Sprintf("its mode changed from %v to %v", before.Mode, after.Mode)
+	}
+	return ""
+}
