@@ -11,7 +11,7 @@ import (
 )
 
 // Paths is the path rules, made absolute for one workspace.
-type Paths struct{ allow, deny []pathRule }
+type Paths struct{ allow, allowRead, deny []pathRule }
 
 // A pathRule is a glob beneath a folder, whose name may itself hold a glob's characters.
 type pathRule struct{ dir, glob string }
@@ -21,6 +21,9 @@ func (r Rules) Paths(cwd string) Paths {
 	var paths Paths
 	for _, rule := range r.AllowPaths {
 		paths.allow = append(paths.allow, anchor(cwd, rule)...)
+	}
+	for _, rule := range r.AllowReadPaths {
+		paths.allowRead = append(paths.allowRead, anchor(cwd, rule)...)
 	}
 	for _, rule := range r.DenyPaths {
 		// As in .gitignore, a bare name means that name at any depth.
@@ -55,6 +58,11 @@ func (r pathRule) covers(path string) bool {
 // Allows reports whether an allow rule covers an absolute path.
 func (p Paths) Allows(path string) bool {
 	return slices.ContainsFunc(p.allow, func(r pathRule) bool { return r.covers(path) })
+}
+
+// AllowsReading is Allows, with the rules that are only for reading.
+func (p Paths) AllowsReading(path string) bool {
+	return p.Allows(path) || slices.ContainsFunc(p.allowRead, func(r pathRule) bool { return r.covers(path) })
 }
 
 // Denies reports whether a deny rule covers an absolute path. It ignores letter case, as many disks do.

@@ -18,6 +18,10 @@ type Rules struct {
 	// A path rule is a glob, and covers all that lies beneath a match.
 	AllowPaths []string `json:"allow_paths,omitzero" toml:"allow_paths"`
 	DenyPaths  []string `json:"deny_paths,omitzero" toml:"deny_paths"`
+	// AllowReadPaths is like AllowPaths, but allows no change.
+	AllowReadPaths []string `json:"allow_read_paths,omitzero" toml:"allow_read_paths"`
+	// AllowHosts stands in the table [sandbox].
+	AllowHosts []string `json:"-" toml:"-"`
 }
 
 // Validate reports the first rule that could never match. The message starts with its key.
@@ -31,6 +35,7 @@ func (r Rules) Validate() error {
 		{"allow_commands", command, r.AllowCommands, isCommand},
 		{"deny_commands", command, r.DenyCommands, isCommand},
 		{"allow_paths", glob, r.AllowPaths, isGlob},
+		{"allow_read_paths", glob, r.AllowReadPaths, isGlob},
 		{"deny_paths", glob, r.DenyPaths, isGlob},
 	} {
 		if i := slices.IndexFunc(list.rules, func(rule string) bool { return !list.valid(rule) }); i >= 0 {
@@ -60,6 +65,7 @@ func (r Rules) AllowingOnly(others Rules) Rules {
 		return slices.DeleteFunc(slices.Clone(list), func(rule string) bool { return !slices.Contains(other, rule) })
 	}
 	r.AllowCommands, r.AllowPaths = common(r.AllowCommands, others.AllowCommands), common(r.AllowPaths, others.AllowPaths)
+	r.AllowReadPaths, r.AllowHosts = common(r.AllowReadPaths, others.AllowReadPaths), common(r.AllowHosts, others.AllowHosts)
 	return r
 }
 
