@@ -156,7 +156,7 @@ func (c *Conn) Notify(method string, params any) {
 		panic(fmt.Sprintf("encoding %s: %v", method, err))
 	}
 	collectAfter(len(encoded))
-	c.writer.send([]byte(`{"jsonrpc":"2.0","method":"`), []byte(method), []byte(`","params":`), encoded, []byte("}"))
+	c.writer.send([]byte(`{"jsonrpc":"2.0","method":"`), []byte(method), []byte(`","params":`), showNULs(encoded), []byte("}"))
 }
 
 // Call asks the client and waits for its result. If ctx ends first, the request is withdrawn.
@@ -167,6 +167,9 @@ func (c *Conn) Call(ctx context.Context, method string, params any) (jsontext.Va
 	encoded, err := json.Marshal(params, output)
 	if err != nil {
 		return nil, err
+	}
+	if p, ok := params.(Displayed); ok && p.OnlyDisplayed() {
+		encoded = showNULs(encoded)
 	}
 	id := c.lastID.Add(1)
 	var result jsontext.Value

@@ -45,6 +45,13 @@ func TestNotificationsGetNoReply(t *testing.T) {
 	}
 }
 
+func TestAReplyShowsNULsButKeepsItsID(t *testing.T) {
+	got := serve(t, `{"jsonrpc":"2.0","id":"\u0000","method":"\u0000\u0000 \\u0000 \\\u0000 \\\\u0000\u0000"}`)
+	if want := `{"jsonrpc":"2.0","id":"\u0000","result":"␀␀ \\u0000 \\␀ \\\\u0000␀"}` + "\n"; got != want {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestAnOversizeBodyIsSkipped(t *testing.T) {
 	f := framer{in: bufio.NewReader(strings.NewReader("Content-Length: 31\r\n\r\n" + strings.Repeat("x", 31) + "Content-Length: 2\r\n\r\n{}")), limit: 30, onHeaders: func() {}}
 	if _, err := f.next(); err == nil || !strings.Contains(err.Error(), "larger than") {

@@ -51,9 +51,11 @@ func encodeReply(id jsontext.Value, result any, err error) []byte {
 	// The id is copied, not encoded, so that 1.0 and "\u0041" come back as they were sent.
 	var out bytes.Buffer
 	out.WriteString(`{"jsonrpc":"2.0","id":` + string(id) + `,"` + name + `":`)
+	start := out.Len()
 	if err := json.MarshalWrite(&out, result, output); err != nil {
 		return encodeReply(id, nil, Errorf(CodeInternal, "the reply could not be encoded: %v", err))
 	}
+	out.Truncate(start + len(showNULs(out.Bytes()[start:])))
 	return append(out.Bytes(), '}')
 }
 

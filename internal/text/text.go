@@ -6,22 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"unicode/utf8"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
-
-// BOM is the mark that some editors put before UTF-8.
-const BOM = "\uFEFF"
-
-// Valid replaces what is not UTF-8.
-func Valid(s string) string { return strings.ToValidUTF8(s, string(utf8.RuneError)) }
-
-// Decode returns a file's text, which is UTF-8 unless a BOM says otherwise, and whether it is text at all.
-func Decode(data []byte) (string, bool) {
-	s, _, _ := transform.String(unicode.BOMOverride(transform.Nop), string(data))
-	return s, utf8.ValidString(s) && !strings.ContainsRune(s, 0)
-}
 
 // Head returns at most the first n bytes of s, without splitting a character.
 func Head(s string, n int) string {
@@ -137,6 +122,9 @@ const maxHintSearch = 256 << 10
 func hint(content, old string) string {
 	if strings.ContainsRune(old, utf8.RuneError) && !utf8.ValidString(content) {
 		return "The file has bytes that are not UTF-8, shown as \uFFFD; choose text without them."
+	}
+	if strings.Contains(old, VisibleNUL) && strings.Contains(content, "\x00") {
+		return "The file has NUL bytes, shown as " + VisibleNUL + "; choose text without them."
 	}
 	position, wanted := map[string]int{}, 0
 	for line := range strings.Lines(Head(old, maxHintSearch)) {
