@@ -72,19 +72,25 @@ func (s *Store) Close() {
 	_ = os.RemoveAll(s.dir)
 }
 
-// Clip bounds a text that is already in memory.
+// Clip bounds a text that is already in memory. That is data and not a terminal's output, so its controls stay.
 func (s *Store) Clip(whole string) string {
 	capture := s.Capture()
-	_, _ = capture.Write([]byte(whole))
+	capture.keep([]byte(text.Valid(whole)))
 	return capture.Finish()
 }
 
 // Capture starts to collect one output.
-func (s *Store) Capture() *Capture { return &Capture{store: s} }
+func (s *Store) Capture() *Capture {
+	c := &Capture{store: s}
+	c.screen.scroll = c.keep
+	return c
+}
 
-// A Capture takes any amount of output in bounded memory. Writing to it never fails.
+// A Capture takes any amount of output in bounded memory, and keeps what a terminal would show of it.
+// Writing to it never fails.
 type Capture struct {
 	store      *Store
+	screen     screen
 	total      int64
 	head, tail []byte // the first and the last Limit bytes
 	file       *os.File
@@ -94,6 +100,11 @@ type Capture struct {
 }
 
 func (c *Capture) Write(p []byte) (int, error) {
+	c.screen.write(p)
+	return len(p), nil
+}
+
+func (c *Capture) keep(p []byte) {
 	if c.total+int64(len(p)) > Limit && c.file == nil && c.err == nil {
 		if c.file, c.err = c.store.create(); c.err == nil {
 			c.spill = bufio.NewWriter(c.file)
@@ -107,7 +118,6 @@ func (c *Capture) Write(p []byte) (int, error) {
 	c.head = append(c.head, p[:min(len(p), Limit-len(c.head))]...)
 	c.tail = append(c.tail, p[max(len(p)-Limit, 0):]...)
 	c.tail = c.tail[:copy(c.tail, c.tail[max(len(c.tail)-Limit, 0):])]
-	return len(p), nil
 }
 
 // save leaves errors to Flush, which repeats them.
@@ -126,6 +136,7 @@ func (c *Capture) save(p []byte) {
 
 // Finish returns the output as valid UTF-8: all of it, or its start and end around a note.
 func (c *Capture) Finish() string {
+	c.screen.flush()
 	// A mark of one byte, since U+FFFD would make binary output outgrow the limit.
 	clean := func(s string) string { return strings.ToValidUTF8(s, "?") }
 	if c.total <= Limit {
