@@ -31,80 +31,82 @@ func userBlocks(ctx context.Context, content protocol.Content, read readFunc) ([
 }
 
 func blocksOf(ctx context.Context, content protocol.Content, read readFunc, allowed ...protocol.PartType) ([]llm.Block, error) {
-	blocks, images := make([]llm.Block, len(content)), 0
+	blocks, images := make([]llm.Block, 0, len(content)), 0
 	for i, part := range content {
-		err := strictjson.OneOf("type", part.Type, allowed...)
-		if err == nil {
-			blocks[i], err = blockOf(ctx, part, read)
+		if err := strictjson.OneOf("type", part.Type, allowed...); err != nil {
+			return nil, strictjson.Under(err, i)
 		}
+		b, note, err := blockOf(ctx, part, read)
 		if err != nil {
 			return nil, strictjson.Under(err, i)
 		}
-		if blocks[i].Type == llm.BlockImage {
+		if b.Type == llm.BlockImage {
 			if images++; images > llm.MaxImages {
 				return nil, &strictjson.Mistake{Problem: fmt.Sprintf("may have %d images at most", llm.MaxImages)}
 			}
+		}
+		if blocks = append(blocks, b); note != "" {
+			blocks = append(blocks, llm.Note(note))
 		}
 	}
 	return blocks, nil
 }
 
-func blockOf(ctx context.Context, part protocol.Part, read readFunc) (llm.Block, error) {
-	b := llm.Block{Type: llm.BlockType(part.Type), ToolCallID: part.ToolCallID}
+// blockOf also returns a note for the model, if the part is an image that had to be scaled.
+func blockOf(ctx context.Context, part protocol.Part, read readFunc) (b llm.Block, note string, err error) {
+	b = llm.Block{Type: llm.BlockType(part.Type), ToolCallID: part.ToolCallID}
 	switch part.Type {
 	case protocol.PartImage:
 		data, err := base64.StdEncoding.DecodeString(part.Data)
 		if err != nil {
-			return b, strictjson.Mistakef("data", "must be base64, without a data: prefix")
+			return b, "", strictjson.Mistakef("data", "must be base64, without a data: prefix")
 		}
-		return llm.Image(data)
+		return llm.FitImage(data)
 	case protocol.PartFile:
 		return fileBlock(ctx, part, read)
 	case protocol.PartToolUse:
 		b.Name, b.Input = part.Name, string(cmp.Or(part.Input, "{}"))
-		return b, cmp.Or(require(b.ToolCallID != "", "toolCallId", "is required"), require(b.Name != "", "name", "is required"))
+		return b, "", cmp.Or(require(b.ToolCallID != "", "toolCallId", "is required"), require(b.Name != "", "name", "is required"))
 	case protocol.PartToolResult:
-		var err error
 		b.Content, err = blocksOf(ctx, part.Content, read, protocol.PartText, protocol.PartImage)
 		b.IsError, b.Diff = part.IsError != nil && *part.IsError, part.Diff
-		return b, cmp.Or(require(b.ToolCallID != "", "toolCallId", "is required"), strictjson.Under(err, "content"))
+		return b, "", cmp.Or(require(b.ToolCallID != "", "toolCallId", "is required"), strictjson.Under(err, "content"))
 	default:
 		b.Text, b.Synthetic = *cmp.Or(part.Text, new("")), part.Synthetic
-		return b, require(part.Text != nil, "text", "is required")
+		return b, "", require(part.Text != nil, "text", "is required")
 	}
 }
 
-func fileBlock(ctx context.Context, part protocol.Part, read readFunc) (llm.Block, error) {
+func fileBlock(ctx context.Context, part protocol.Part, read readFunc) (b llm.Block, note string, err error) {
 	file := &llm.FileRange{Path: part.Path, StartLine: part.StartLine, EndLine: part.EndLine}
 	if file.EndLine > 0 {
 		file.StartLine = cmp.Or(file.StartLine, 1)
 	}
-	err := cmp.Or(require(file.Path != "", "path", "is required"), require(file.StartLine >= 0, "startLine", "counts from 1"),
+	err = cmp.Or(require(file.Path != "", "path", "is required"), require(file.StartLine >= 0, "startLine", "counts from 1"),
 		require(file.EndLine == 0 || file.EndLine >= file.StartLine, "endLine", "must not be before startLine"))
 	if err != nil || part.Text != nil {
-		return llm.Block{Type: llm.BlockText, Text: *cmp.Or(part.Text, new("")), File: file}, err
+		return llm.Block{Type: llm.BlockText, Text: *cmp.Or(part.Text, new("")), File: file}, "", err
 	}
 	data, err := read(ctx, file.Path)
 	if err != nil {
-		return llm.Block{}, strictjson.Under(err, "path")
+		return llm.Block{}, "", strictjson.Under(err, "path")
 	}
 	content, isText := text.Decode(data)
 	if !isText {
-		b, err := llm.Image(data)
-		if err != nil {
+		if b, note, err = llm.FitImage(data); err != nil {
 			err = strictjson.Under(fmt.Errorf("%s is not UTF-8 text, and %w", file.Path, err), "path")
 		}
-		return b, err
+		return b, note, err
 	}
 	if file.StartLine > 0 {
 		lines := slices.Collect(strings.Lines(content))
 		if file.StartLine > len(lines) {
-			return llm.Block{}, strictjson.Mistakef("startLine", "is past the end of %s, which has %d lines", file.Path, len(lines))
+			return llm.Block{}, "", strictjson.Mistakef("startLine", "is past the end of %s, which has %d lines", file.Path, len(lines))
 		}
 		file.EndLine = min(cmp.Or(file.EndLine, len(lines)), len(lines))
 		content = strings.Join(lines[file.StartLine-1:file.EndLine], "")
 	}
-	return llm.Block{Type: llm.BlockText, Text: content, File: file}, nil
+	return llm.Block{Type: llm.BlockText, Text: content, File: file}, "", nil
 }
 
 func noFiles(context.Context, string) ([]byte, error) {
