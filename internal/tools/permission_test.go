@@ -154,3 +154,29 @@ func TestChangesWhileTheUserIsAsked(t *testing.T) {
 	w.expect("write", writing("d/b", "y"), worker.ToolError, "changed while")
 	w.holds("../outside/b", missing)
 }
+
+func TestCommandsThatReachADeniedPath(t *testing.T) {
+	w := newWorld(t, protocol.ModeFull, withRules(tools.Rules{DenyPaths: []string{"customers/", "data/prod/keys.txt", "*.sqlite", "~/diary"}}))
+	for name := range strings.FieldsSeq("customers/acme.csv data/prod/keys.txt data/prod/open.txt db/acme.sqlite src/a.go ../home/diary") {
+		w.put(name, "x")
+	}
+	for _, command := range []string{
+		"cat customers/*.csv", "cat cust*/a*", "cat */*.csv", "cat customers/*", "ls customers/*", "cp -r custom?rs ../tmp", "cat db/*",
+		"cat {src,customers}/acme.csv", "cat customers/$name", `cat "$PWD/customers/acme.csv"`, `cat "$(pwd)"/customers/acme.csv`, `cat "$HOME/diary"`,
+		"cd data && cat prod/keys.txt", "cd data; cd prod; cat keys.txt", "(cd src); (cd data/prod && cat k*)", "git -C data show HEAD:prod/keys.txt",
+		"grep --file=customers/acme.csv x", "grep -fcustomers/acme.csv x", "dd if=db/acme.sqlite", "wc < customers/a*.csv", "echo > customers/$x",
+		"xargs cat <<< customers/acme.csv", "sh -c 'cat customers/acme.csv'", "bash -eu <<E\ncd data/prod\nsh -c 'cat keys.txt'\nE",
+		"for f in customers/*; do cat $f; done", "f=customers/acme.csv; cat $f", "./customers/acme.csv", `cat $'customers/acme.csv'`,
+	} {
+		if got := w.expect("shell", sh(command), worker.ToolDenied, "deny_paths"); strings.Contains(got, "acme") && !strings.Contains(command, "acme") {
+			t.Errorf("%s reveals a denied name: %s", command, got)
+		}
+	}
+	for _, command := range []string{
+		"ls *", "du -sh db/*", "grep -rl nothing * || true", "cat src/*.go", "cd data/prod && cat open.txt", "cat 'cust*/a*' || true",
+		"grep -r --exclude-dir=customers x src", `echo "$URL/customers/1" "http://api/customers/$id" s/customers/$x/`, "cat <<< customers",
+		"cat <<E\ncustomers/acme.csv\nE", "for i in {1..100000}; do :; done", "echo ${x:=1} $((y=2)) ${#z[@]} ~nobody <(true) $@ ${!p*}",
+	} {
+		w.ok("shell", sh(command))
+	}
+}

@@ -2,7 +2,10 @@ package tools
 
 import (
 	"errors"
+	"fmt"
+	"os"
 
+	"yoi/internal/files"
 	"yoi/internal/tools/permit"
 )
 
@@ -21,5 +24,27 @@ func (g *Gate) verdict(rules Rules, script permit.Script) (permit.Verdict, error
 			verdict = permit.Unmatched
 		}
 	}
+	if len(rules.DenyPaths) > 0 {
+		for mention := range script.Mentions(places.namedCwd) {
+			if places.deniesMention(mention) {
+				// The path may come from a wildcard, and the model is not to learn a denied name.
+				return verdict, denial{fmt.Errorf("the user's deny_paths rule covers a path that %s leads to", mention.Word)}
+			}
+		}
+	}
 	return verdict, nil
+}
+
+// deniesMention asks for more than a match, because most words are not paths: something denied must be on the disk.
+func (p *places) deniesMention(mention permit.Mention) bool {
+	t, err := p.resolve(mention.Path)
+	if err != nil || !t.is(p.rules.Denies) {
+		return false
+	}
+	info, err := os.Stat(t.Path)
+	if err != nil {
+		return p.rules.Denies(files.At(t.Path).Root)
+	}
+	// Searching * is as ordinary as searching the folder itself, which no rule stops.
+	return !mention.Sweeping || !info.IsDir()
 }

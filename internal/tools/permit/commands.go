@@ -1,10 +1,6 @@
 package permit
 
-import (
-	"path"
-	"slices"
-	"strings"
-)
+import "slices"
 
 // A Verdict is what the rules say about a command. A greater one overrides a lesser.
 type Verdict int
@@ -21,18 +17,19 @@ const (
 	Denied
 )
 
-// maxNesting bounds the search through commands that run commands.
-const maxNesting = 4
-
 // Command judges a script.
 func (r Rules) Command(script Script) Verdict {
 	verdict := Unmatched
 	if script.plain && len(script.calls) > 0 && !slices.ContainsFunc(script.calls, r.lacksAllowRule) {
 		verdict = Allowed
 	}
+	if len(r.DenyCommands) == 0 {
+		return verdict
+	}
+	scripts := script.withNested()
 	for _, rule := range r.DenyCommands {
 		if words := ruleWords(rule); words != nil {
-			verdict = max(verdict, denyScript(words, script, maxNesting))
+			verdict = max(verdict, denyScripts(words, scripts))
 		}
 	}
 	return verdict
@@ -54,18 +51,18 @@ func (r Rules) lacksAllowRule(call []word) bool {
 	})
 }
 
-func denyScript(rule []word, script Script, depth int) Verdict {
-	if !script.parsed || depth == 0 {
-		return Unclear
-	}
+func denyScripts(rule []word, scripts []Script) Verdict {
 	verdict := Unmatched
-	for _, call := range script.calls {
-		starts := 1
-		if runsItsArguments(call[0]) {
-			starts = len(call) // its options vary, so any word may be the program
+	for _, script := range scripts {
+		if !script.parsed {
+			verdict = max(verdict, Unclear)
 		}
-		for i := range starts {
-			verdict = max(verdict, denyCall(rule, call[i:]), denyNested(rule, call[i:], depth))
+		for _, c := range script.commands {
+			for call := range c.starts {
+				if v := denyCall(rule, call); v == Denied || !script.guessed {
+					verdict = max(verdict, v)
+				}
+			}
 		}
 	}
 	return verdict
@@ -78,58 +75,10 @@ func denyCall(rule, call []word) Verdict {
 		return Unclear
 	case program(call[0]) != program(rule[0]):
 		return Unmatched
-	case !slices.ContainsFunc(rule[1:], func(w word) bool { return !hasArgument(call[1:], w.text) }):
+	case !slices.ContainsFunc(rule[1:], func(w word) bool { return !hasArgument(program(call[0]), call[1:], w.text) }):
 		return Denied
 	case slices.Contains(call, word{}):
 		return Unclear
 	}
 	return Unmatched
-}
-
-// hasArgument also finds short options that are grouped otherwise: -rf in "-f -r".
-func hasArgument(args []word, want string) bool {
-	isShort := func(s string) bool { return len(s) > 1 && s[0] == '-' && s[1] != '-' }
-	letters := ""
-	for _, arg := range args {
-		if arg.text == want {
-			return true
-		}
-		if isShort(arg.text) {
-			letters += arg.text
-		}
-	}
-	return isShort(want) && strings.Trim(want, letters) == ""
-}
-
-// denyNested looks into the text that a call hands to a shell.
-func denyNested(rule, call []word, depth int) Verdict {
-	name := program(call[0])
-	if !slices.Contains([]string{"eval", "sh", "bash", "dash", "zsh", "ksh"}, name) {
-		return Unmatched
-	}
-	var texts []string
-	for _, arg := range call[1:] {
-		if !arg.known {
-			return Unclear
-		}
-		if name == "eval" || !strings.HasPrefix(arg.text, "-") {
-			texts = append(texts, arg.text)
-		}
-	}
-	if texts == nil {
-		return Unclear // it runs its input
-	}
-	if name == "eval" {
-		texts = []string{strings.Join(texts, " ")}
-	}
-	return denyScript(rule, Parse(strings.Join(texts, "\n")), depth-1)
-}
-
-func program(w word) string { return strings.TrimSuffix(strings.ToLower(path.Base(w.text)), ".exe") }
-
-func runsItsArguments(w word) bool {
-	return slices.Contains([]string{
-		"builtin", "busybox", "command", "doas", "env", "exec", "find", "nice", "nohup", "setsid", "stdbuf",
-		"sudo", "time", "timeout", "watch", "xargs",
-	}, program(w))
 }

@@ -16,7 +16,7 @@ func TestCommands(t *testing.T) {
 			"ls <<E\n$(touch x)\nE", "ls &>/dev/null touch x", "ls {PATH}>/dev/null", `ls $'a'`, "ls\r#;touch x", "",
 			"git status", "echo git push", "rm -r x", "[ -f x ]", `git commit -m "push it"`,
 		},
-		Unclear: {"$X push", "git $X", "{git,push}", "/bin/g?t push", `eval "$X"`, "echo x | sh", "ls '", "env $X"},
+		Unclear: {"$X push", "git $X", "/bin/g?t push", `eval "$X"`, "echo x | sh", "ls '", "env $X"},
 		Denied: {
 			"git push", "ls; git -C x push", "/usr/bin/git push", `g\it "push"`, "echo $(git push)", "A=1 git push", "sudo -u me git push",
 			"bash -lc 'ls && git push'", "eval git push", "rm -f -r x", "find . -exec rm -fr {} +", "if true; then git push; fi",
@@ -25,6 +25,35 @@ func TestCommands(t *testing.T) {
 		for _, command := range commands {
 			if got := rules.Command(Parse(command)); got != want {
 				t.Errorf("%q: got verdict %d, want %d", command, got, want)
+			}
+		}
+	}
+}
+
+func TestOtherSpellingsOfADeniedCommand(t *testing.T) {
+	rules := Rules{DenyCommands: []string{"rm -rf", "git push --force", "git reset --hard"}}
+	for want, commands := range map[Verdict][]string{
+		Denied: {
+			"rm -Rf junk", "rm --recursive --force junk", "rm junk -R --force", "rm --rec --fo junk", "rm -{r,f} junk", "{rm,-rf,junk}",
+			"rm -rf {a,b}", "git push -uf origin main", "bash -euo pipefail <<'E'\nrm -rf junk\nE", "bash <<-E\n\tcd $HOME\n\trm -rf $X\n\tE",
+			"sh -s -- a <<E\nrm -rf junk\nE", "sudo bash -O extglob +o posix - <<< 'rm -rf junk'", "bash /dev/stdin <<< 'rm -rf junk'",
+			". /dev/stdin <<< 'rm -rf junk'", `bash -o pipefail -c "sh -c 'rm -Rf junk'"`, "bash <<A\nsh <<B\nrm -rf junk\nB\nA",
+			`trap 'rm -rf "$tmp"' EXIT`, "watch 'rm -rf junk'", "env -S 'rm -rf junk'", "su -c 'rm -rf junk' me",
+		},
+		Unclear: {
+			"cat x | bash -euo pipefail", "bash -o pipefail < x", `bash <<< "$X"`, "bash <<E\n$X junk\nE", `sh -c 'exec "$@"' - rm -rf x`,
+			"bash 3<<E\nls\nE", "rm {1..1000}", strings.Repeat("env eval ", 500) + "ls",
+		},
+		Unmatched: {
+			"rm -R junk", "rm --force junk", "rm a.{o,d}", "git push --follow-tags", "git push --force-with-lease", "git reset --help",
+			"bash -euo pipefail <<E\necho $HOME\nls *.go\nE", "bash <<E\nE", "cat > x.sh <<E\nrm -rf junk\nE", "python3 - <<E\nprint('rm -rf')\nE",
+			`bash -e build.sh "$X"`, "bash build.sh <<< 'rm -rf junk'", "bash --version", `. "$VENV/bin/activate"`, `trap 'rm -f "$tmp"' EXIT`,
+			`trap "kill $pid" EXIT`, "mkdir -p a/{b,c}", "for i in {1..1000}; do echo $i; done", "find . -exec ls {} +",
+		},
+	} {
+		for _, command := range commands {
+			if got := rules.Command(Parse(command)); got != want {
+				t.Errorf("%.80q: got verdict %d, want %d", command, got, want)
 			}
 		}
 	}

@@ -3,6 +3,7 @@ package permit
 import (
 	"strings"
 
+	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 )
 
@@ -12,7 +13,14 @@ type Script struct {
 	parsed bool
 	// plain says that the script only runs its calls: it sets no variable and redirects to no file.
 	plain bool
+	// guessed says that this is an argument which only looks like a script, so doubt about it is no reason to ask.
+	guessed bool
+	// calls are as they were written, which is how an allow rule must match them in every shell.
 	calls [][]word
+	// commands, operands and folders are for the deny rules, which look further.
+	commands []command
+	operands []operand
+	folders  []*syntax.Word
 	// Targets are the files named in redirections.
 	Targets []string
 }
@@ -39,14 +47,16 @@ func Parse(command string) Script {
 
 func (s *Script) add(node syntax.Node) {
 	switch node := node.(type) {
-	case *syntax.CallExpr:
-		var call []word
-		for _, arg := range node.Args {
-			call = append(call, evaluate(arg))
+	case *syntax.Stmt:
+		if call, ok := node.Cmd.(*syntax.CallExpr); ok && len(call.Args) > 0 {
+			s.addCall(call.Args, node.Redirs)
 		}
-		if call != nil {
-			s.calls = append(s.calls, call)
-		}
+	case *syntax.Assign:
+		s.plain = false
+		s.addOperands(false, node.Value)
+	case *syntax.WordIter:
+		s.plain = false
+		s.addOperands(false, node.Items...)
 	case *syntax.Redirect:
 		target := evaluate(node.Word).text
 		if harmless(node, target) {
@@ -55,13 +65,67 @@ func (s *Script) add(node syntax.Node) {
 		s.plain = false
 		if node.Op != syntax.Hdoc && node.Op != syntax.DashHdoc && node.Op != syntax.WordHdoc {
 			s.Targets = append(s.Targets, target)
+			s.addOperands(false, node.Word)
 		}
 	case *syntax.SglQuoted:
 		s.plain = s.plain && !node.Dollar // shells disagree on where $'...' ends
-	case *syntax.File, *syntax.Stmt, *syntax.BinaryCmd, *syntax.Word, *syntax.Lit, *syntax.DblQuoted:
+	case *syntax.File, *syntax.CallExpr, *syntax.BinaryCmd, *syntax.Word, *syntax.Lit, *syntax.DblQuoted:
 	default:
 		s.plain = false
 	}
+}
+
+func (s *Script) addCall(args []*syntax.Word, redirects []*syntax.Redirect) {
+	var call []word
+	var c command
+	for _, arg := range args {
+		call, c.words = append(call, evaluate(arg)), append(c.words, expandBraces(arg)...)
+	}
+	for _, r := range redirects {
+		switch {
+		case r.N != nil && r.N.Value != "0":
+		case r.Op == syntax.Hdoc, r.Op == syntax.DashHdoc, r.Op == syntax.WordHdoc:
+			c.input = r
+		case r.Op == syntax.RdrIn, r.Op == syntax.DplIn:
+			c.input = nil
+		}
+	}
+	s.calls, s.commands = append(s.calls, call), append(s.commands, c)
+
+	if strings.Contains(call[0].text, "/") {
+		s.addOperands(false, args[0])
+	}
+	s.addOperands(onlyLists(call[0]), args[1:]...)
+	if program(call[0]) == "xargs" && c.input != nil && c.input.Op == syntax.WordHdoc {
+		s.addOperands(false, c.input.Word)
+	}
+	for i, arg := range args[1:] {
+		if changesFolder(call, i) {
+			s.folders = append(s.folders, arg)
+		}
+	}
+}
+
+// expandBraces returns the words that bash makes of one such as -{r,f}.
+func expandBraces(w *syntax.Word) []word {
+	const maxWords = 64
+	split := *w // SplitBraces changes its argument
+	if !syntax.SplitBraces(&split) {
+		return []word{evaluate(w)}
+	}
+	var words []word
+	for one, err := range expand.BracesSeq(nil, &split) {
+		if err != nil || len(words) == maxWords {
+			return append(words, word{})
+		}
+		if expanded := evaluate(one); expanded != (word{known: true}) {
+			words = append(words, expanded)
+		}
+	}
+	if words == nil {
+		return []word{{}}
+	}
+	return words
 }
 
 // harmless reports a redirection that only joins or discards output, in every shell.
