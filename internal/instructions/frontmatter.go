@@ -1,30 +1,106 @@
 package instructions
 
-import "strings"
+import (
+	"slices"
+	"strings"
 
-// frontMatter reads the top-level keys of a YAML header, each value folded to one line.
-func frontMatter(content string) map[string]string {
-	lines := strings.Split(strings.TrimSpace(content), "\n")
-	if strings.TrimSpace(lines[0]) != "---" {
-		return nil
+	"go.yaml.in/yaml/v3"
+
+	"yoi/internal/text"
+)
+
+// A Document is a Markdown file that may start with YAML front matter.
+type Document struct {
+	// Body is what follows the front matter, with LF line ends.
+	Body   string
+	fields map[string]field
+}
+
+type field struct {
+	text string
+	// items is nil unless the value is a YAML list.
+	items []string
+}
+
+// Text returns the value of a top-level key, folded to one line. Keys are in lower case.
+func (d Document) Text(key string) string { return d.fields[key].text }
+
+// List returns the items of a value, which is either a YAML list or text with commas between the items.
+func (d Document) List(key string) []string {
+	items := slices.Clone(d.fields[key].items)
+	if items == nil {
+		for item := range strings.SplitSeq(d.Text(key), ",") {
+			items = append(items, fold(item))
+		}
 	}
-	fields, key := map[string]string{}, ""
-	for _, line := range lines[1:] {
-		if strings.TrimSpace(line) == "---" {
+	return slices.DeleteFunc(items, func(item string) bool { return item == "" })
+}
+
+// ParseDocument splits a file's text. It never fails, because files that other agents accept are often not
+// valid YAML: each key is parsed alone, and a value that YAML refuses is taken as it was written.
+func ParseDocument(content string) Document {
+	content = text.Plain(content)
+	d := Document{Body: content, fields: map[string]field{}}
+	opening, rest, _ := strings.Cut(strings.TrimSpace(content), "\n")
+	if strings.TrimSpace(opening) != "---" {
+		return d
+	}
+	var entries []string
+	for line := range strings.Lines(rest) {
+		rest = rest[len(line):]
+		if strings.TrimRight(line, " \t\n") == "---" {
+			d.Body = rest
 			break
 		}
-		if name, value, ok := strings.Cut(line, ":"); ok && line[0] != ' ' && line[0] != '\t' {
-			key, line = strings.ToLower(strings.TrimSpace(name)), value
-			if strings.Trim(value, " |>+-") == "" {
-				continue
-			}
-		}
-		fields[key] = strings.TrimSpace(fields[key] + " " + strings.TrimSpace(line))
-	}
-	for key, value := range fields {
-		if n := len(value); n > 1 && value[0] == value[n-1] && strings.ContainsAny(value[:1], `"'`) {
-			fields[key] = value[1 : n-1]
+		if startsEntry(line) || entries == nil {
+			entries = append(entries, line)
+		} else {
+			entries[len(entries)-1] += line
 		}
 	}
-	return fields
+	for _, entry := range entries {
+		if key, value, _ := strings.Cut(entry, ":"); startsEntry(entry) {
+			d.fields[strings.ToLower(strings.Trim(key, ` "'`))] = parseValue(value)
+		}
+	}
+	return d
 }
+
+func startsEntry(line string) bool {
+	key, _, found := strings.Cut(line, ":")
+	return found && key != "" && !strings.ContainsAny(key[:1], "-#") && !strings.ContainsAny(strings.TrimRight(key, " "), " \t")
+}
+
+func parseValue(written string) field {
+	var entry struct{ Value yaml.Node }
+	if yaml.Unmarshal([]byte("value: "+written), &entry) != nil {
+		return field{text: unwrap(fold(written))}
+	}
+	switch node := entry.Value; {
+	case node.Tag == "!!null":
+		return field{}
+	case node.Kind == yaml.ScalarNode:
+		return field{text: fold(node.Value)}
+	case node.Kind == yaml.SequenceNode:
+		// A hint such as [message] is meant as text, so a list has both forms.
+		list := field{text: fold(written), items: []string{}}
+		for _, item := range node.Content {
+			list.items = append(list.items, fold(item.Value))
+		}
+		return list
+	}
+	return field{text: fold(written)}
+}
+
+// unwrap removes the quotes around a value that YAML refused, or the sign that starts a block.
+func unwrap(value string) string {
+	if n := len(value); n > 1 && value[0] == value[n-1] && strings.ContainsAny(value[:1], `"'`) {
+		return value[1 : n-1]
+	}
+	if sign, rest, _ := strings.Cut(value, " "); slices.Contains([]string{"|", "|-", ">", ">-"}, sign) {
+		return rest
+	}
+	return value
+}
+
+func fold(s string) string { return strings.Join(strings.Fields(s), " ") }

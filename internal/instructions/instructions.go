@@ -3,18 +3,17 @@ package instructions
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"yoi/internal/files"
 	"yoi/internal/text"
 )
 
-const (
-	maxAgentsBytes    = 32 << 10
-	maxSkillListBytes = 8 << 10
-)
+const maxAgentsBytes = 32 << 10
 
 // Sources says where instructions come from. A path in it has no links.
 type Sources struct {
@@ -23,44 +22,70 @@ type Sources struct {
 	Withheld func(path string) bool
 }
 
-// Text returns the AGENTS.md files and the list of skills, as they are now.
+// A File is an instruction file. Its Text is for the model, and starts with a heading that names the Path.
+type File struct{ Path, Text string }
+
+// Text returns the instruction files and the list of skills, as they are now.
 func (s Sources) Text() string {
 	lineage := files.Lineage(s.Cwd)
-	sections := s.agentsFiles(lineage)
+	var folders []folder
+	if s.ConfigDir != "" {
+		folders = append(folders, folder{dir: s.ConfigDir})
+	}
+	for _, dir := range lineage {
+		folders = append(folders, folder{dir, lineage[0]})
+	}
+	var sections []string
+	for _, file := range s.instructionFiles(folders) {
+		sections = append(sections, file.Text)
+	}
 	if list := listSkills(s.skills(lineage)); list != "" {
 		sections = append(sections, list)
 	}
 	return strings.Join(sections, "\n\n")
 }
 
-// agentsFiles gives the room to the nearest files first, and returns them last, since they take precedence.
-func (s Sources) agentsFiles(lineage []string) []string {
-	var sections []string
+// Nested returns the instruction files of the folders below Cwd down to dir (absolute, no links), outermost
+// first, each with its "Instructions from PATH:" heading, bounded in size.
+func (s Sources) Nested(dir string) []File {
+	if dir == s.Cwd || !files.Within(s.Cwd, dir) {
+		return nil
+	}
+	var folders []folder
+	for repository := files.Lineage(s.Cwd)[0]; len(dir) > len(s.Cwd); dir = filepath.Dir(dir) {
+		folders = slices.Insert(folders, 0, folder{dir, repository})
+	}
+	return s.instructionFiles(folders)
+}
+
+// A folder may hold an instruction file. The user's own folders have no repository.
+type folder struct{ dir, repository string }
+
+// instructionFiles gives the room to the last folders first, since they are the nearest and take precedence.
+func (s Sources) instructionFiles(folders []folder) []File {
+	var found []File
 	room := maxAgentsBytes
-	add := func(dir, repository string) {
-		path := filepath.Join(dir, "AGENTS.md")
-		content := s.read(path, repository, maxAgentsBytes+1)
-		if strings.TrimSpace(content) == "" {
-			return
+	for _, f := range slices.Backward(folders) {
+		for _, name := range []string{"AGENTS.md", "CLAUDE.md"} {
+			path := filepath.Join(f.dir, name)
+			content := s.read(path, f.repository, maxAgentsBytes+1)
+			if strings.TrimSpace(content) == "" {
+				continue
+			}
+			shown := text.Head(content, room)
+			room -= len(shown)
+			if len(shown) < len(content) {
+				shown += "\n[cut; read the file for the rest]"
+			}
+			found = slices.Insert(found, 0, File{path, fmt.Sprintf("Instructions from %s:\n%s", path, strings.TrimSpace(text.Valid(text.Plain(shown))))})
+			break
 		}
-		shown := text.Head(content, room)
-		room -= len(shown)
-		if len(shown) < len(content) {
-			shown += "\n[cut; read the file for the rest]"
-		}
-		sections = append([]string{fmt.Sprintf("Instructions from %s:\n%s", path, strings.TrimSpace(text.Valid(text.Plain(shown))))}, sections...)
 	}
-	for i := range lineage {
-		add(lineage[len(lineage)-1-i], lineage[0])
-	}
-	if s.ConfigDir != "" {
-		add(s.ConfigDir, "")
-	}
-	return sections
+	return found
 }
 
 // read returns the start of a file, or nothing. A repository is not trusted: a link in it could otherwise
-// send any of the user's files to the model. The user's own files have no repository.
+// send any of the user's files to the model.
 func (s Sources) read(path, repository string, limit int) string {
 	if _, err := os.Stat(path); err != nil {
 		return ""
@@ -73,6 +98,11 @@ func (s Sources) read(path, repository string, limit int) string {
 		}
 		file.Root = repository
 	}
-	data, _ := file.Head(limit)
+	opened, err := file.Open()
+	if err != nil {
+		return ""
+	}
+	defer opened.Close()
+	data, _ := io.ReadAll(io.LimitReader(text.NewReader(opened), int64(limit)))
 	return string(data)
 }

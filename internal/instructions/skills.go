@@ -2,10 +2,10 @@ package instructions
 
 import (
 	"cmp"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"yoi/internal/files"
 	"yoi/internal/text"
@@ -13,7 +13,11 @@ import (
 
 const (
 	maxFrontMatterBytes = 8 << 10
-	maxDescriptionBytes = 300
+	// The Agent Skills format allows this many characters.
+	maxNameLength, maxDescriptionLength = 64, 1024
+	// maxGroupDepth and maxSkillFolders bound the search of one skills folder, which happens at every turn.
+	maxGroupDepth   = 3
+	maxSkillFolders = 2000
 )
 
 // A skill is a folder with a SKILL.md.
@@ -32,43 +36,65 @@ func (s Sources) SkillDirs() []string {
 func (s Sources) skills(lineage []string) []skill {
 	var skills []skill
 	add := func(parent, repository string) {
-		entries, _ := os.ReadDir(parent)
-		for _, entry := range entries {
-			dir := filepath.Join(parent, entry.Name())
-			content := s.read(filepath.Join(dir, "SKILL.md"), repository, maxFrontMatterBytes)
-			if content == "" || repository != "" && !files.Within(repository, files.RealOrSame(dir)) {
-				continue
-			}
-			fields := frontMatter(text.Valid(text.Plain(content)))
-			name := cmp.Or(fields["name"], entry.Name())
-			if !slices.ContainsFunc(skills, func(other skill) bool { return other.name == name }) {
-				skills = append(skills, skill{name, text.Head(fields["description"], maxDescriptionBytes), dir})
+		for _, found := range s.skillsIn(parent, repository) {
+			if !slices.ContainsFunc(skills, func(other skill) bool { return other.name == found.name }) {
+				skills = append(skills, found)
 			}
 		}
 	}
+	addBelow := func(dir, repository string) {
+		add(filepath.Join(dir, ".agents", "skills"), repository)
+		add(filepath.Join(dir, ".claude", "skills"), repository)
+	}
 	for _, dir := range slices.Backward(lineage) {
-		add(filepath.Join(dir, ".agents", "skills"), lineage[0])
+		addBelow(dir, lineage[0])
 	}
 	if s.ConfigDir != "" {
 		add(filepath.Join(s.ConfigDir, "skills"), "")
 	}
 	if home, err := os.UserHomeDir(); err == nil {
-		add(filepath.Join(home, ".agents", "skills"), "")
+		addBelow(home, "")
 	}
 	return skills
 }
 
-func listSkills(skills []skill) string {
-	if len(skills) == 0 {
-		return ""
-	}
-	list := "Skills. When one fits the task, read its file first:"
-	for i, skill := range skills {
-		line := fmt.Sprintf("\n- %s (%s): %s", skill.name, filepath.Join(skill.dir, "SKILL.md"), skill.description)
-		if len(list)+len(line) > maxSkillListBytes {
-			return list + fmt.Sprintf("\n[%d more are not listed]", len(skills)-i)
+// skillsIn searches a skills folder, level by level. A folder without a SKILL.md is a group of skills.
+func (s Sources) skillsIn(parent, repository string) []skill {
+	var skills []skill
+	groups, room := []string{parent}, maxSkillFolders
+	for range maxGroupDepth + 1 {
+		dirs := subfolders(groups, room)
+		groups, room = nil, room-len(dirs)
+		for _, dir := range dirs {
+			if repository != "" && !files.Within(repository, files.RealOrSame(dir)) {
+				continue
+			}
+			content := s.read(filepath.Join(dir, "SKILL.md"), repository, maxFrontMatterBytes)
+			if content == "" {
+				groups = append(groups, dir)
+				continue
+			}
+			document := ParseDocument(text.Valid(content))
+			name := text.OneLine(cmp.Or(document.Text("name"), filepath.Base(dir)), maxNameLength)
+			skills = append(skills, skill{name, text.OneLine(document.Text("description"), maxDescriptionLength), dir})
 		}
-		list += line
 	}
-	return list
+	return skills
+}
+
+// subfolders lists up to limit entries of the groups that may be folders, leaving out hidden ones and dependencies.
+func subfolders(groups []string, limit int) []string {
+	var dirs []string
+	for _, group := range groups {
+		entries, _ := os.ReadDir(group)
+		for _, entry := range entries {
+			if len(dirs) == limit {
+				return dirs
+			}
+			if name := entry.Name(); !entry.Type().IsRegular() && !strings.HasPrefix(name, ".") && name != "node_modules" {
+				dirs = append(dirs, filepath.Join(group, name))
+			}
+		}
+	}
+	return dirs
 }
