@@ -21,7 +21,8 @@ import (
 func TestRead(t *testing.T) {
 	w := newWorld(t, protocol.ModeFull)
 	w.put("a", "\uFEFFone\r\ntw\xffo\r\nthree")
-	w.gives("read", at("a"), "1\tone\n2\ttw\uFFFDo\n3\tthree\n")
+	w.gives("read", at("a"), notUTF8+"1\tone\n2\ttw\uFFFDo\n3\tthree\n")
+	w.put("a", "one\ntwo\nthree")
 	w.gives("read", args{"path": "a", "offset": 3}, "3\tthree\n")
 	w.gives("read", args{"path": "a", "limit": 1}, "1\tone\n[More follows; continue with offset 2.]")
 	w.expect("read", args{"path": "a", "offset": 4}, worker.ToolError, "has 3 lines")
@@ -57,7 +58,9 @@ func TestReadImage(t *testing.T) {
 	}
 	w.put("text.png", "hello")
 	w.expect("read", at("text.png"), worker.ToolError, "not a PNG")
-	w.put("big.png", data.String()+strings.Repeat("x", 5<<20))
+	w.put("big.png", data.String()+strings.Repeat("x", 9<<20))
+	w.expect("read", at("big.png"), worker.ToolOK, "compressed again")
+	w.put("big.png", data.String()+strings.Repeat("x", 32<<20))
 	w.expect("read", at("big.png"), worker.ToolError, "scale it down")
 }
 

@@ -11,12 +11,29 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"yoi/internal/text"
 	"yoi/internal/tools/output"
 	"yoi/internal/tools/search"
 	"yoi/llm"
 	"yoi/worker"
+)
+
+const (
+	// A model whose window has largeWindow tokens reads largePageBytes at a time, which is about a fifth of it at most.
+	largeWindow    = 100_000
+	largePageBytes = 70_000
+	maxImageBytes  = 32 << 20
+)
+
+// The notes that read adds to a file's lines.
+const (
+	emptyNote    = "[The file is empty.]"
+	moreNote     = "[More follows; continue with offset %d.]"
+	cutNote      = "[cut; the line has %d bytes, which grep or shell can search]"
+	encodingNote = "[The file is not UTF-8. Its invalid bytes are shown as \uFFFD, and edit can add only ASCII.]"
+	utf16Note    = "[The file is in UTF-16, which edit and write cannot change.]"
 )
 
 // Numbers are floats because JSON Schema counts 10.0 as an integer.
@@ -28,11 +45,19 @@ type readInput struct {
 
 func (w *Workspace) read(ctx context.Context, _ worker.ToolCall, in readInput) (Action, error) {
 	if content, isStub, err := w.host.Recall(in.Path); isStub {
-		return Action{Access: historyAccess{}, Run: func() (worker.ToolResult, error) { return recalled(content, in) }}, err
+		return Action{Access: historyAccess{}, Run: func() (worker.ToolResult, error) { return recalled(content, in, w.pageBytes()) }}, err
 	}
-	t, err := w.places().resolve(in.Path)
+	t, note, err := w.locate(in.Path)
 	run := func() (worker.ToolResult, error) { return w.readFile(ctx, t, in) }
-	return Action{Access: readAccess{t, filepath.Dir(t.Path)}, Run: run}, err
+	return Action{Access: readAccess{t, filepath.Dir(t.Path)}, Run: noting(note, run)}, err
+}
+
+// pageBytes returns the most text that one read gives.
+func (w *Workspace) pageBytes() int {
+	if w.host.Window() >= largeWindow {
+		return largePageBytes
+	}
+	return output.Limit
 }
 
 func (w *Workspace) readFile(ctx context.Context, t target, in readInput) (result worker.ToolResult, err error) {
@@ -45,20 +70,43 @@ func (w *Workspace) readFile(ctx context.Context, t target, in readInput) (resul
 	if err != nil {
 		return result, err
 	}
+	whole := io.MultiReader(bytes.NewReader(head), file)
 	if isImage(t.Path, head) {
-		image, err := llm.Image(head)
-		return worker.ToolResult{Status: worker.ToolOK, Content: []llm.Block{image}}, err
+		return readImage(t, whole)
 	}
-	if search.IsBinary(head) {
+	lines := bufio.NewReaderSize(text.NewReader(whole), output.Limit)
+	if start, _ := lines.Peek(output.Limit); search.IsBinary(start) {
 		return result, fmt.Errorf("%s: %w", t.shown, search.ErrBinary)
 	}
-	whole := io.MultiReader(bytes.NewReader(bytes.TrimPrefix(head, []byte(text.BOM))), file)
-	page, lines, err := numberLines(ctx, whole, int(min(max(in.Offset, 1), 1e9)), int(min(in.Limit, 1e9)))
+	page, shown, err := numberLines(ctx, lines, int(min(max(in.Offset, 1), 1e9)), int(min(in.Limit, 1e9)), w.pageBytes())
 	if err != nil {
 		return result, err
 	}
-	w.seen.add(t.Path, string(head), lines)
+	content := string(head)
+	w.seen.add(t.Path, content, shown)
+	switch {
+	case text.IsUTF16(head):
+		page = utf16Note + "\n" + page
+	case !utf8.ValidString(text.Head(content, maxFileBytes)):
+		page = encodingNote + "\n" + page
+	}
 	return succeed(page)
+}
+
+func readImage(t target, file io.Reader) (result worker.ToolResult, err error) {
+	data, err := io.ReadAll(io.LimitReader(file, maxImageBytes+1))
+	if err != nil {
+		return result, err
+	}
+	if len(data) > maxImageBytes {
+		return result, fmt.Errorf("%s is over the limit of %d MiB for an image; scale it down", t.shown, maxImageBytes>>20)
+	}
+	image, note, err := llm.FitImage(data)
+	result = worker.ToolResult{Status: worker.ToolOK, Content: []llm.Block{image}}
+	if note != "" {
+		result.Content = append(result.Content, llm.Text(note))
+	}
+	return result, err
 }
 
 // open returns the editor's text, or else the file.
@@ -78,8 +126,7 @@ func isImage(path string, head []byte) bool {
 
 // numberLines returns the lines from first on: limit of them if that is positive, and no more than fit.
 // The span is those that are shown whole.
-func numberLines(ctx context.Context, file io.Reader, first, limit int) (string, span, error) {
-	reader := bufio.NewReaderSize(file, output.Limit)
+func numberLines(ctx context.Context, reader *bufio.Reader, first, limit, pageBytes int) (string, span, error) {
 	var page strings.Builder
 	whole := first
 	for number := 1; ; number++ {
@@ -88,7 +135,7 @@ func numberLines(ctx context.Context, file io.Reader, first, limit int) (string,
 		case err != nil:
 			return "", span{}, err
 		case size == 0 && number == 1:
-			return "[The file is empty.]", span{1, pastTheEnd}, nil
+			return emptyNote, span{1, pastTheEnd}, nil
 		case size == 0 && number <= first:
 			return "", span{}, fmt.Errorf("offset %d is past the end; the file has %d lines", first, number-1)
 		case size == 0:
@@ -97,11 +144,11 @@ func numberLines(ctx context.Context, file io.Reader, first, limit int) (string,
 			continue
 		}
 		line = fmt.Sprintf("%d\t%s", number, text.Valid(strings.TrimSuffix(strings.TrimSuffix(line, "\n"), "\r")))
-		if number > first && (number-first == limit || page.Len()+len(line) > output.Limit) {
-			return page.String() + fmt.Sprintf("[More follows; continue with offset %d.]", number), span{whole, number}, nil
+		if number > first && (number-first == limit || page.Len()+len(line) > pageBytes) {
+			return page.String() + fmt.Sprintf(moreNote, number), span{whole, number}, nil
 		}
 		if len(line) > output.Limit {
-			line = text.Head(line, output.Limit) + fmt.Sprintf("[cut; the line has %d bytes, which grep or shell can search]", size)
+			line = text.Head(line, output.Limit) + fmt.Sprintf(cutNote, size)
 			whole = number + 1
 		}
 		page.WriteString(line + "\n")

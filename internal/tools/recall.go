@@ -7,7 +7,6 @@ import (
 
 	"yoi/internal/protocol"
 	"yoi/internal/text"
-	"yoi/internal/tools/output"
 	"yoi/llm"
 	"yoi/worker"
 )
@@ -20,8 +19,8 @@ func (historyAccess) judge(*Gate, protocol.PermissionMode, worker.ToolCall) (rul
 }
 
 // recalled shows a page of what was pruned, as it was: without line numbers, and with its images on the first page.
-func recalled(content []llm.Block, in readInput) (worker.ToolResult, error) {
-	const pageBytes = output.Limit + 1000 // a whole result, with its closing note
+func recalled(content []llm.Block, in readInput, pageBytes int) (worker.ToolResult, error) {
+	pageBytes += 1000 // a whole result, with its notes
 	var lines []string
 	for line := range strings.Lines(llm.JoinText(content, "\n")) {
 		for ; len(line) > pageBytes; line = line[len(lines[len(lines)-1]):] {
@@ -36,7 +35,7 @@ func recalled(content []llm.Block, in readInput) (worker.ToolResult, error) {
 	var page strings.Builder
 	for i, line := range lines[first-1:] {
 		if i > 0 && (float64(i) == in.Limit || page.Len()+len(line) > pageBytes) {
-			fmt.Fprintf(&page, "\n[More follows; continue with offset %d.]", first+i)
+			fmt.Fprintf(&page, "\n"+moreNote, first+i)
 			break
 		}
 		page.WriteString(line)

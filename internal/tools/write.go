@@ -1,11 +1,13 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"path/filepath"
 	"runtime"
+	"strings"
 	"unicode/utf8"
 
 	"yoi/internal/files"
@@ -32,14 +34,14 @@ func (w *Workspace) write(ctx context.Context, _ worker.ToolCall, in writeInput)
 		case runtime.GOOS == "windows" && files.IsDeviceName(filepath.Base(t.Path)):
 			return "", "", fmt.Errorf("the name %s is reserved for a device on Windows", t.shown)
 		case !old.exists:
-			return in.Content, "Created " + t.shown, nil
+			return in.Content, "Created " + t.shown, w.checkPasted(t, old, in.Content)
 		}
-		return text.Restyle(in.Content, old.text), "Replaced " + t.shown, w.checkReplace(t, old)
+		return text.Restyle(in.Content, old.text), "Replaced " + t.shown, cmp.Or(w.checkReplace(t, old), w.checkPasted(t, old, in.Content))
 	})
 }
 
 func (w *Workspace) edit(ctx context.Context, _ worker.ToolCall, in editInput) (Action, error) {
-	return w.planChange(ctx, in.Path, func(t target, old content) (string, string, error) {
+	return w.planChange(ctx, w.respell(in.Path), func(t target, old content) (string, string, error) {
 		if !old.exists {
 			return "", "", fmt.Errorf("%s does not exist; use write to create it", t.shown)
 		}
@@ -50,6 +52,9 @@ func (w *Workspace) edit(ctx context.Context, _ worker.ToolCall, in editInput) (
 		if errors.Is(err, text.ErrTooLong) {
 			return "", "", fmt.Errorf("after this edit, %w", tooLarge(t))
 		}
+		if err == nil {
+			err = cmp.Or(checkEncoding(t, old, in), w.checkPasted(t, old, in.NewText), checkOwnNumber(t, old, in))
+		}
 		if count > 1 {
 			return next, fmt.Sprintf("Edited %s in %d places", t.shown, count), err
 		}
@@ -57,10 +62,32 @@ func (w *Workspace) edit(ctx context.Context, _ worker.ToolCall, in editInput) (
 	})
 }
 
-// checkText refuses what read refuses.
+// checkText refuses a file that the tools cannot change.
 func checkText(t target, c content) error {
-	if search.IsBinary([]byte(c.text)) {
+	switch data := []byte(c.text); {
+	case text.IsUTF16(data):
+		return fmt.Errorf("%s is in UTF-16, and this tool cannot change a file that is binary, or text in UTF-16; use a command that keeps the encoding", t.shown)
+	case search.IsBinary(data):
 		return fmt.Errorf("%s: %w", t.shown, search.ErrBinary)
+	}
+	return nil
+}
+
+// checkEncoding refuses an edit that could damage a file whose encoding is unknown.
+func checkEncoding(t target, old content, in editInput) error {
+	if utf8.ValidString(old.text) {
+		return nil
+	}
+	if strings.ContainsFunc(in.NewText, func(r rune) bool { return r >= utf8.RuneSelf && !strings.Contains(in.OldText, string(r)) }) {
+		return fmt.Errorf("%s is not UTF-8, so adding characters outside ASCII would mix two encodings; "+
+			"use only ASCII, or find out the encoding and use a command such as iconv", t.shown)
+	}
+	// In Shift-JIS, GBK and Big5, the second byte of a character can equal one of ASCII's from @ on.
+	wanted := text.Plain(in.OldText)
+	for before, after, found := strings.Cut(text.Plain(old.text), wanted); found && wanted[0] >= '@'; before, after, found = strings.Cut(after, wanted) {
+		if before != "" && before[len(before)-1] >= utf8.RuneSelf {
+			return fmt.Errorf("%s is not UTF-8, and old_text matches where it may be the second half of a character; start it somewhere else", t.shown)
+		}
 	}
 	return nil
 }
@@ -72,6 +99,9 @@ func (w *Workspace) checkReplace(t target, old content) error {
 	}
 	if !utf8.ValidString(old.text) {
 		return fmt.Errorf("%s has bytes that are not UTF-8, which replacing it would lose; use edit, which keeps them", t.shown)
+	}
+	if strings.Contains(old.text, "\x00") {
+		return fmt.Errorf("%s has NUL bytes, shown as %s, which replacing it would lose; use edit, which keeps them", t.shown, text.VisibleNUL)
 	}
 	switch line, _ := w.seen.firstUnseen(t.Path, old.text); line {
 	case pastTheEnd:

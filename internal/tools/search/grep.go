@@ -16,9 +16,9 @@ import (
 	"yoi/internal/files"
 )
 
-// Grep returns the first limit matching lines, in the order of the walk. A glob, if given, chooses the files:
-// by name or, if it has a slash, by path. A leading ! reverses it.
-func (t Tree) Grep(ctx context.Context, pattern *Pattern, glob string, limit int) ([]Match, error) {
+// Grep returns the first lines that the query finds, in the order of the walk.
+func (t Tree) Grep(ctx context.Context, query Query) ([]Match, error) {
+	glob, limit := query.Glob, query.Limit
 	if err := checkGlob(glob); err != nil {
 		return nil, err
 	}
@@ -35,7 +35,7 @@ func (t Tree) Grep(ctx context.Context, pattern *Pattern, glob string, limit int
 	)
 	for range min(runtime.GOMAXPROCS(0), 8) {
 		workers.Go(func() {
-			scanner := newScanner(pattern)
+			scanner := newScanner(query)
 			for b := range queue {
 				b.search(ctx, root, scanner, limit)
 				found.Add(int64(len(b.matches)))
@@ -72,17 +72,22 @@ type batch struct {
 
 func newBatch(folder string, entries []fs.DirEntry, glob string) *batch {
 	b := &batch{folder: folder}
-	glob, reversed := strings.CutPrefix(glob, "!")
 	for _, entry := range entries {
-		subject := entry.Name()
-		if strings.Contains(glob, "/") {
-			subject = path.Join(folder, subject)
-		}
-		if entry.Type().IsRegular() && (glob == "" || doublestar.MatchUnvalidated(path.Clean(glob), subject) != reversed) {
+		if chooses(glob, folder, entry) {
 			b.names = append(b.names, entry.Name())
 		}
 	}
 	return b
+}
+
+// chooses reports whether an entry of a folder is a file that a Query's glob lets through.
+func chooses(glob, folder string, entry fs.DirEntry) bool {
+	glob, reversed := strings.CutPrefix(glob, "!")
+	subject := entry.Name()
+	if strings.Contains(glob, "/") {
+		subject = path.Join(folder, subject)
+	}
+	return entry.Type().IsRegular() && (glob == "" || doublestar.MatchUnvalidated(path.Clean(glob), subject) != reversed)
 }
 
 // search passes over files that have vanished or cannot be read.

@@ -20,46 +20,69 @@ const (
 )
 
 // ErrBinary is the error for a file that is not text.
-var ErrBinary = errors.New("the file is binary, or text in UTF-16")
+var ErrBinary = errors.New("the file is binary, or text in UTF-16 without a byte order mark")
 
 // IsBinary reports whether a file that starts with head is not text.
 func IsBinary(head []byte) bool { return bytes.IndexByte(head[:min(len(head), sniffBytes)], 0) >= 0 }
 
-// A Match is one matching line.
+// A Match is one matching line, or one of the lines around it.
 type Match struct {
 	// Path is slashed, from the Tree's folder.
 	Path string
 	Line int
 	Text string
+	// Context marks a line that does not match.
+	Context bool
 }
 
-// Scan returns the first limit matching lines of one file.
-func (p *Pattern) Scan(ctx context.Context, file io.Reader, limit int) ([]Match, error) {
-	return newScanner(p).scan(ctx, file, limit)
+// A Query says what to look for in files, and how much of it to return.
+type Query struct {
+	Pattern *Pattern
+	// Glob, if given, chooses the files of a Tree: by name or, if it has a slash, by path. A leading ! reverses it.
+	Glob string
+	// Context is the number of lines to add before and after each match.
+	Context int
+	// FirstOnly returns one matching line of each file, with no context.
+	FirstOnly bool
+	// Limit is the most lines to return, context included.
+	Limit int
+}
+
+// Scan searches one file.
+func (q Query) Scan(ctx context.Context, file io.Reader) ([]Match, error) {
+	return newScanner(q).scan(ctx, file, q.Limit)
 }
 
 // A scanner holds what one goroutine reuses from file to file.
 type scanner struct {
+	query   Query
 	needles []needle
 	dfa     *dfa
 	buffer  []byte
 }
 
-func newScanner(p *Pattern) *scanner {
-	return &scanner{needles: p.needles, dfa: newDFA(p.program), buffer: make([]byte, chunkBytes)}
+func newScanner(q Query) *scanner {
+	return &scanner{query: q, needles: q.Pattern.needles, dfa: newDFA(q.Pattern.program), buffer: make([]byte, chunkBytes)}
 }
 
 func (s *scanner) scan(ctx context.Context, file io.Reader, limit int) ([]Match, error) {
-	var matches []Match
+	found := findings{context: s.query.Context, limit: limit}
+	if s.query.FirstOnly {
+		found = findings{limit: 1}
+	}
 	line, held := 1, 0
 	for first := true; ctx.Err() == nil; first = false {
 		n, err := io.ReadFull(file, s.buffer[held:])
 		last := err == io.EOF || err == io.ErrUnexpectedEOF
 		if err != nil && !last {
-			return matches, err
+			return found.lines, err
 		}
 		data := s.buffer[:held+n]
 		if first {
+			// Only UTF-16 goes through the decoder, whose small reads would slow every search.
+			if text.IsUTF16(data) {
+				return s.scan(ctx, text.NewReader(io.MultiReader(bytes.NewReader(bytes.Clone(data)), file)), limit)
+			}
 			if IsBinary(data) {
 				return nil, ErrBinary
 			}
@@ -69,9 +92,9 @@ func (s *scanner) scan(ctx context.Context, file io.Reader, limit int) ([]Match,
 		if end := bytes.LastIndexByte(data, '\n'); !last && (end >= 0 || len(s.buffer) < maxLineBytes) {
 			whole = end + 1
 		}
-		matches = s.appendMatches(matches, data[:whole], line, limit)
-		if last || len(matches) == limit {
-			return matches, nil
+		s.search(&found, data[:whole], line)
+		if last || found.full() {
+			return found.lines, nil
 		}
 		line += bytes.Count(data[:whole], []byte{'\n'})
 		if whole == 0 {
@@ -79,22 +102,23 @@ func (s *scanner) scan(ctx context.Context, file io.Reader, limit int) ([]Match,
 		}
 		held = copy(s.buffer, data[whole:])
 	}
-	return matches, ctx.Err()
+	return found.lines, ctx.Err()
 }
 
-// appendMatches searches whole lines, of which the first has the given number.
-func (s *scanner) appendMatches(matches []Match, lines []byte, number, limit int) []Match {
-	for len(lines) > 0 && len(matches) < limit {
+// search goes through whole lines, of which the first has the given number.
+func (s *scanner) search(found *findings, lines []byte, number int) {
+	for len(lines) > 0 && !found.full() {
 		at := s.find(lines)
 		if at < 0 {
-			break
+			found.pass(lines, number)
+			return
 		}
 		start, end := lineAround(lines, at)
+		found.pass(lines[:start], number)
 		number += bytes.Count(lines[:start], []byte{'\n'})
-		matches = append(matches, Match{Line: number, Text: excerpt(lines[start:end], at-start)})
+		found.match(Match{Line: number, Text: excerpt(lines[start:end], at-start)})
 		lines, number = lines[end:], number+1
 	}
-	return matches
 }
 
 // find returns where the first match ends, or -1.

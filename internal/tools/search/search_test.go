@@ -2,6 +2,7 @@ package search
 
 import (
 	"bytes"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"os"
@@ -25,7 +26,7 @@ func agreesWithRegexp(t *testing.T, expression, content string) {
 		}
 	}
 	pattern, _ := Compile(expression)
-	matches, err := pattern.Scan(t.Context(), strings.NewReader(content), math.MaxInt)
+	matches, err := Query{Pattern: pattern, Limit: math.MaxInt}.Scan(t.Context(), strings.NewReader(content))
 	for _, match := range matches {
 		got = append(got, match.Line)
 	}
@@ -55,6 +56,30 @@ func TestScanAgreesWithRegexp(t *testing.T) {
 	agreesWithRegexp(t, `^abab`, large)
 }
 
+func TestContextCrossesChunks(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	pattern, _ := Compile("pin")
+	for _, width := range []int{1, chunkBytes / 3} {
+		lines := make([]string, 200)
+		for i := range lines {
+			lines[i] = pick(random, 1, append(slices.Repeat([]string{"hay"}, 8), "pin")...) + strings.Repeat(".", random.IntN(width))
+		}
+		var got, want []string
+		for i, line := range lines {
+			if strings.Contains(strings.Join(lines[max(i-4, 0):min(i+5, len(lines))], ""), "pin") {
+				want = append(want, fmt.Sprint(i+1, line[:3], line[:3] != "pin"))
+			}
+		}
+		matches, err := Query{Pattern: pattern, Context: 4, Limit: math.MaxInt}.Scan(t.Context(), strings.NewReader(strings.Join(lines, "\n")))
+		for _, match := range matches {
+			got = append(got, fmt.Sprint(match.Line, match.Text[:3], match.Context))
+		}
+		if err != nil || !slices.Equal(got, want) {
+			t.Errorf("got %v, want %v (%v)", got, want, err)
+		}
+	}
+}
+
 func FuzzScan(f *testing.F) {
 	f.Add(`(?i)\bé+$`, "a\nÉ é\n")
 	f.Fuzz(agreesWithRegexp)
@@ -71,7 +96,7 @@ func BenchmarkGrep(b *testing.B) {
 		pattern, _ := Compile(c[1])
 		b.Run(c[0]+"/ours", func(b *testing.B) {
 			for b.Loop() {
-				matches, _ := tree.Grep(b.Context(), pattern, "", math.MaxInt)
+				matches, _ := tree.Grep(b.Context(), Query{Pattern: pattern, Limit: math.MaxInt})
 				b.ReportMetric(float64(len(matches)), "lines")
 			}
 		})

@@ -23,6 +23,8 @@ type Tree struct {
 	Dir string
 	// Skip is asked about the absolute path of each file and folder.
 	Skip func(path string) bool
+	// Ignored, if set, collects what a search passes over because git ignores it.
+	Ignored *Ignored
 }
 
 // walk yields each folder, by its slashed path from Dir, with its entries. The order is always the same.
@@ -30,7 +32,7 @@ func (t Tree) walk(ctx context.Context, maxDepth int) iter.Seq2[string, []fs.Dir
 	return func(yield func(string, []fs.DirEntry) bool) {
 		var visit func(folder string, rules ignore.Rules, depth int) bool
 		visit = func(folder string, rules ignore.Rules, depth int) bool {
-			entries, rules := t.list(filepath.Join(t.Dir, folder), rules)
+			entries, rules := t.list(folder, rules)
 			if ctx.Err() != nil || !yield(folder, entries) {
 				return false
 			}
@@ -46,7 +48,8 @@ func (t Tree) walk(ctx context.Context, maxDepth int) iter.Seq2[string, []fs.Dir
 }
 
 // list returns the wanted entries of a folder, and the rules that hold in it.
-func (t Tree) list(dir string, rules ignore.Rules) ([]fs.DirEntry, ignore.Rules) {
+func (t Tree) list(folder string, rules ignore.Rules) ([]fs.DirEntry, ignore.Rules) {
+	dir := filepath.Join(t.Dir, folder)
 	entries, _ := os.ReadDir(dir) // one unreadable folder does not spoil a search
 	has := func(name string) bool {
 		return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool { return entry.Name() == name })
@@ -55,7 +58,14 @@ func (t Tree) list(dir string, rules ignore.Rules) ([]fs.DirEntry, ignore.Rules)
 	prefix := strings.TrimSuffix(dir, string(filepath.Separator)) + string(filepath.Separator)
 	return slices.DeleteFunc(entries, func(entry fs.DirEntry) bool {
 		path := prefix + entry.Name()
-		return entry.Name() == ".git" || rules.Ignore(path, entry.IsDir()) || t.Skip(path)
+		if entry.Name() == ".git" {
+			return true
+		}
+		if rules.Ignore(path, entry.IsDir()) {
+			t.Ignored.add(folder, entry)
+			return true
+		}
+		return t.Skip(path)
 	}), rules
 }
 
@@ -64,19 +74,10 @@ func (t Tree) Glob(ctx context.Context, pattern string, limit int) ([]string, er
 	if err := checkGlob(pattern); err != nil {
 		return nil, err
 	}
-	pattern, onlyFolders := strings.CutSuffix(pattern, "/")
-	maxDepth := strings.Count(pattern, "/")
-	if strings.Contains(pattern, "**") {
-		maxDepth = math.MaxInt
-	}
 	var found []string
-	for folder, entries := range t.walk(ctx, maxDepth) {
+	for folder, entries := range t.walk(ctx, depthOf(pattern)) {
 		for _, entry := range entries {
-			switch name := path.Join(folder, entry.Name()); {
-			case !doublestar.MatchUnvalidated(pattern, name):
-			case entry.IsDir():
-				found = append(found, name+"/")
-			case !onlyFolders:
+			if name, ok := matchPath(pattern, folder, entry); ok {
 				found = append(found, name)
 			}
 			if len(found) == limit {
@@ -85,6 +86,25 @@ func (t Tree) Glob(ctx context.Context, pattern string, limit int) ([]string, er
 		}
 	}
 	return found, ctx.Err()
+}
+
+// depthOf returns how many folders down a pattern can match.
+func depthOf(pattern string) int {
+	if strings.Contains(pattern, "**") {
+		return math.MaxInt
+	}
+	return strings.Count(strings.TrimSuffix(pattern, "/"), "/")
+}
+
+// matchPath returns the path of a folder's entry as Glob lists it, and whether it matches.
+func matchPath(pattern, folder string, entry fs.DirEntry) (string, bool) {
+	pattern, onlyFolders := strings.CutSuffix(pattern, "/")
+	name := path.Join(folder, entry.Name())
+	matches := doublestar.MatchUnvalidated(pattern, name)
+	if entry.IsDir() {
+		return name + "/", matches
+	}
+	return name, matches && !onlyFolders
 }
 
 func checkGlob(pattern string) error {
