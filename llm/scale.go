@@ -26,16 +26,13 @@ var scaling sync.Mutex
 // FitImage is like Image, but scales down an image that is over the limits. It then also returns a note, which
 // tells the model so. An image within the limits is returned as it is, with an empty note.
 func FitImage(data []byte) (block Block, note string, err error) {
+	block, refusal := Image(data)
 	config, format, err := imageHeader(data)
-	if err != nil {
-		return Block{}, "", err
-	}
-	if block, err := Image(data); err == nil {
-		return block, "", nil
+	if refusal == nil || err != nil {
+		return block, "", refusal
 	}
 	if limit := pixelLimit(data, config, format); config.Width > limit/config.Height || max(config.Width, config.Height) > maxDecodedSide {
-		return Block{}, "", fmt.Errorf("the image is %dx%d, and one of its kind is scaled only up to %d megapixels and %d pixels a side; scale it down",
-			config.Width, config.Height, limit/1e6, maxDecodedSide)
+		return Block{}, "", fmt.Errorf("%w (that is done for you only up to %d megapixels and %d pixels a side)", refusal, limit/1e6, maxDecodedSide)
 	}
 	scaling.Lock()
 	defer scaling.Unlock()
