@@ -39,7 +39,7 @@ func (d Document) List(key string) []string {
 // ParseDocument splits a file's text. It never fails, because files that other agents accept are often not
 // valid YAML: each key is parsed alone, and a value that YAML refuses is taken as it was written.
 func ParseDocument(content string) Document {
-	content = text.Plain(content)
+	content = strings.ReplaceAll(text.Plain(content), "\r", "\n") // YAML and Markdown both end a line at a bare CR
 	d := Document{Body: content, fields: map[string]field{}}
 	opening, rest, _ := strings.Cut(strings.TrimSpace(content), "\n")
 	if strings.TrimSpace(opening) != "---" {

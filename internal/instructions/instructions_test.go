@@ -110,6 +110,9 @@ func TestFrontMatterValues(t *testing.T) {
 			t.Errorf("%q: got %q", written, got)
 		}
 	}
+	if d := ParseDocument("---\rname: n\r---\rBody"); d.Text("name") != "n" || d.Body != "Body" {
+		t.Error(d)
+	}
 	if d := ParseDocument("name: n\n"); d.Body != "name: n\n" || d.Text("name") != "" || len(d.List("name")) != 0 {
 		t.Error(d)
 	}
