@@ -95,6 +95,10 @@ type Diff struct {
 	// OldText is null for a new file.
 	OldText *string `json:"oldText"`
 	NewText string  `json:"newText"`
+	// Deleted says that the file is gone. NewText is then empty.
+	Deleted bool `json:"deleted,omitzero"`
+	// Note says what the texts do not show, such as a new mode, or why they are left empty.
+	Note string `json:"note,omitzero"`
 }
 
 // Text returns a text block.

@@ -37,6 +37,10 @@ func (s *server) table() map[string]func(*jsonrpc.Request) {
 		"session/steer":   queued(s, in[protocol.SteerParams](queue.Steer), m.Steer),
 		"session/preview": queued(s, in[protocol.SendParams](queue.Change), m.Preview),
 		"session/rewind":  queued(s, in[protocol.RewindParams](queue.Change), m.Rewind),
+		"session/redo":    queued(s, in[protocol.SessionParams](queue.Change), m.Redo),
+		"session/changes": queued(s, in[protocol.ChangesParams](queue.Read), m.Changes),
+		"jobs/list":       queued(s, in[protocol.SessionParams](queue.Read), m.Jobs),
+		"jobs/stop":       queued(s, in[protocol.JobParams](queue.Read), m.StopJob),
 		"session/close":   queued(s, ending, byID(m.Close)),
 		"session/delete":  queued(s, ending, byID(m.Delete)),
 

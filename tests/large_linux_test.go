@@ -202,7 +202,7 @@ func TestTheReleasedServerMayRunOnDuringAnUpgrade(t *testing.T) {
 	s.call("session/create", obj{"sessionId": "new"})
 	s.call("session/send", obj{"sessionId": "new", "content": []obj{textPart("Look"), screenshot(2)}})
 	s.call("session/close", obj{"sessionId": "new"})
-	equal(t, w.sql("PRAGMA user_version"), "2")
+	equal(t, w.sql("PRAGMA user_version"), "3")
 	s.call("session/delete", obj{"sessionId": "secret"})
 	equal(t, w.storeHoldsTheSecret(), false)
 	s.failSend("session_in_use", "Mine")

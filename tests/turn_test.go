@@ -104,7 +104,7 @@ func TestABadImageIsRefusedAndTheSessionGoesOn(t *testing.T) {
 	s := w.open()
 	for want, part := range map[string]obj{
 		"not a PNG":          imagePart([]byte("just text")),
-		"scale it down":      imagePart(append(pngData(1), bytes.Repeat([]byte{0}, llm.MaxImageBytes)...)),
+		"cannot be scaled":   imagePart(append(pngData(1)[:40], bytes.Repeat([]byte{0}, llm.MaxImageBytes)...)),
 		"must be base64":     {"type": "image", "mediaType": "image/png", "data": "data:image/png;base64,AA"},
 		"is not UTF-8 text":  {"type": "file", "path": "blob.png"},
 		"missing.txt":        {"type": "file", "path": "missing.txt"},

@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -37,6 +38,10 @@ type world struct {
 	env                      []string
 	// mayReject says that the test expects the fake to refuse a request.
 	mayReject bool
+	// slow gives the test ten times the patience.
+	slow bool
+	// attributes may name another user for the programs that are started.
+	attributes *syscall.SysProcAttr
 }
 
 func newWorld(t testing.TB) *world {
@@ -150,7 +155,7 @@ func (w *world) respond(f func(fake.Request) fake.Reply) {
 
 // patience is longer in a benchmark, which may move gigabytes.
 func (w *world) patience() time.Duration {
-	if _, benchmark := w.t.(*testing.B); benchmark {
+	if _, benchmark := w.t.(*testing.B); benchmark || w.slow {
 		return 10 * patience
 	}
 	return patience
@@ -174,7 +179,7 @@ func (w *world) last() fake.Request { return w.request(len(w.fake.Requests())) }
 
 func (w *world) command(args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(w.ctx(), binary, args...)
-	cmd.Env, cmd.Dir = w.env, w.cwd
+	cmd.Env, cmd.Dir, cmd.SysProcAttr = w.env, w.cwd, w.attributes
 	return cmd
 }
 

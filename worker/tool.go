@@ -46,6 +46,8 @@ type ToolResult struct {
 	Status  ToolStatus
 	Content []llm.Block
 	Diff    *llm.Diff
+	// Diffs is for a tool that may change several files.
+	Diffs []llm.Diff
 }
 
 // TextResult returns a result that has only text.

@@ -55,6 +55,8 @@ type Caller struct {
 	Fallback []string
 	// Base is every request, less its messages.
 	Base llm.Request
+	// Tools picks those of Base that a model is told of.
+	Tools func(*providers.Model) []llm.Tool
 	// MayPrune says that old tool results may become stubs, because the model has a tool to read them again.
 	MayPrune bool
 	// NeedsVision rules out a fallback that cannot see images.
@@ -77,6 +79,13 @@ type Limits struct {
 	Caps budget.Caps
 	// Catalog has each provider's allow_credits and max_concurrent.
 	Catalog *catalog.Catalog
+}
+
+// request returns Base as it is for a model.
+func (c *Caller) request(model *providers.Model) llm.Request {
+	request := c.Base
+	request.Tools = c.Tools(model)
+	return request
 }
 
 // providerEntry returns a model's provider as it is configured now.

@@ -53,7 +53,7 @@ func (c *Caller) compact(ctx context.Context, model *providers.Model, all bool) 
 	job := compact.Job{
 		Messages: messages, Read: read, Summarised: log.Summary(name).Text != "", Words: words, All: all, Window: model.ContextWindow,
 		Size: func(messages []llm.Message) int {
-			request := c.Base
+			request := c.request(model)
 			request.Messages, request.Format = messages, nil
 			p, _ := newPlan(model, request, last) // only a format can fail to fit
 			return p.tokens

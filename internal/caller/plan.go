@@ -41,7 +41,7 @@ func (c *Caller) planNext(model *providers.Model) (*plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	request := c.Base
+	request := c.request(model)
 	var entries []int
 	if request.Messages, entries, err = log.Context(model.Choice().ID); err != nil {
 		return nil, err

@@ -10,6 +10,7 @@ import (
 	"yoi/internal/strictjson"
 	"yoi/internal/tomlfile"
 	"yoi/internal/tools"
+	"yoi/internal/tools/permit"
 	"yoi/worker"
 )
 
@@ -38,7 +39,8 @@ type Config struct {
 	} `json:"context"`
 	Permissions tools.Rules `json:"permissions"`
 	Sandbox     struct {
-		Writable []string `json:"writable"`
+		Writable   []string `json:"writable"`
+		AllowHosts []string `json:"allow_hosts"`
 	} `json:"sandbox"`
 	MCPServers []protocol.MCPServer `json:"mcp_server"`
 }
@@ -51,7 +53,7 @@ type Budget struct {
 
 // nameKeys hold ids, names, rules and URLs. Any other string, such as a program's argument, may mean its spaces.
 var nameKeys = []string{
-	"model", "fallback", "permission_mode", "shell", "permissions", "sandbox.writable",
+	"model", "fallback", "permission_mode", "shell", "permissions", "sandbox",
 	"mcp_server.name", "mcp_server.command", "mcp_server.url", "mcp_server.headers",
 }
 
@@ -90,6 +92,7 @@ func read(path string) (*Config, error) {
 		return nil, err
 	}
 	c.PermissionMode = lowerCase(c.PermissionMode)
+	c.Permissions.AllowHosts = c.Sandbox.AllowHosts
 	return c, file.Locate(c.validate())
 }
 
@@ -110,6 +113,9 @@ func (c *Config) validate() error {
 		atLeast("budget/daily_usd", *cmp.Or(c.Budget.Daily, new(0.0)), 0),
 		atLeast("budget/monthly_usd", *cmp.Or(c.Budget.Monthly, new(0.0)), 0),
 		strictjson.Under(c.Permissions.Validate(), "permissions"),
+	}
+	for i, rule := range c.Sandbox.AllowHosts {
+		errs = append(errs, strictjson.Under(permit.CheckHostRule(rule), "sandbox", "allow_hosts", i))
 	}
 	for i, server := range c.MCPServers {
 		errs = append(errs, strictjson.Under(server.Validate(), "mcp_server", i))

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -8,33 +9,62 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/gofrs/flock"
+
 	"yoi/internal/files"
 	"yoi/internal/tomlfile"
+	"yoi/internal/tools"
 )
 
 // SetModel writes the default model into config.toml, and leaves the rest of the file as it is.
 func (d Dirs) SetModel(model string) error {
+	line := "model = " + strconv.Quote(model)
+	return d.edit("cannot save the default model: %w. The file and its folder must both be writable; or put this line at the top of it yourself: "+
+		strings.ReplaceAll(line, "%", "%%"), func(text string) (string, error) {
+		top := len(text)
+		if table := regexp.MustCompile(`(?m)^[ \t]*\[`).FindStringIndex(text); table != nil {
+			top = table[0]
+		}
+		switch old := regexp.MustCompile(`(?mi)^[ \t]*["']?model["']?[ \t]*=[ \t]*("[^"\n]*"|'[^'\n]*')`).FindStringIndex(text[:top]); {
+		case old != nil:
+			text = text[:old[0]] + line + text[old[1]:]
+		case strings.Contains(text, "\r\n"):
+			text = line + "\r\n" + text
+		default:
+			text = line + "\n" + text
+		}
+		_, err := tomlfile.Parse(d.File(), text)
+		return text, err
+	})
+}
+
+// SaveGrants adds rules to config.toml, and leaves the rest of the file as it is.
+func (d Dirs) SaveGrants(grants []tools.Grant) error {
+	return d.edit("cannot save the rule: %w", func(text string) (_ string, err error) {
+		for i := 0; i < len(grants) && err == nil; i++ {
+			text, err = tomlfile.AddToList(d.File(), text, string(grants[i].Kind), grants[i].Rule)
+		}
+		return text, err
+	})
+}
+
+// edit changes config.toml under a lock, so that two processes cannot lose each other's change. An error of writing
+// is wrapped in the format.
+func (d Dirs) edit(format string, change func(text string) (string, error)) error {
+	// The lock is with the state, since people publish their configuration folders.
+	lock := flock.New(filepath.Join(d.State, "config.lock"))
+	if err := errors.Join(os.MkdirAll(d.State, 0o700), lock.Lock()); err != nil {
+		return fmt.Errorf(format, err)
+	}
+	defer lock.Close()
 	text, err := tomlfile.Text(d.File())
+	if err == nil {
+		text, err = change(text)
+	}
 	if err != nil {
 		return err
 	}
-	line := "model = " + strconv.Quote(model)
-	top := len(text)
-	if table := regexp.MustCompile(`(?m)^[ \t]*\[`).FindStringIndex(text); table != nil {
-		top = table[0]
-	}
-	switch old := regexp.MustCompile(`(?mi)^[ \t]*["']?model["']?[ \t]*=[ \t]*("[^"\n]*"|'[^'\n]*')`).FindStringIndex(text[:top]); {
-	case old != nil:
-		text = text[:old[0]] + line + text[old[1]:]
-	case strings.Contains(text, "\r\n"):
-		text = line + "\r\n" + text
-	default:
-		text = line + "\n" + text
-	}
-	if _, err := tomlfile.Parse(d.File(), text); err != nil {
-		return err
-	}
-	if err := os.MkdirAll(filepath.Dir(d.File()), 0o700); err != nil {
+	if err := os.MkdirAll(d.Config, 0o700); err != nil {
 		return err
 	}
 	// Another process may read the file at any moment, and half of it could lack the caps and the deny rules.
@@ -44,7 +74,7 @@ func (d Dirs) SetModel(model string) error {
 		return err
 	}
 	if err := files.At(target).WritePrivate([]byte(text)); err != nil {
-		return fmt.Errorf("cannot save the default model: %w. The file and its folder must both be writable; or put this line at the top of it yourself: %s", err, line)
+		return fmt.Errorf(format, err)
 	}
 	return nil
 }

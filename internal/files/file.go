@@ -1,6 +1,7 @@
 package files
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -77,13 +78,36 @@ func (f File) Head(limit int) ([]byte, error) {
 // Remove deletes the file.
 func (f File) Remove() error { return f.inRoot((*os.Root).Remove) }
 
+// MakeDir creates a folder at the path, unless there is one, and those above it.
+func (f File) MakeDir() error {
+	return f.inRoot(func(root *os.Root, name string) error { return root.MkdirAll(name, 0o777) })
+}
+
+// Link creates a symbolic link at the path, and the folders above it.
+func (f File) Link(target string) error {
+	return f.inRoot(func(root *os.Root, name string) error {
+		if err := root.MkdirAll(filepath.Dir(name), 0o777); err != nil {
+			return err
+		}
+		return root.Symlink(target, name)
+	})
+}
+
+// Chmod sets the permissions.
+func (f File) Chmod(mode fs.FileMode) error {
+	return f.inRoot(func(root *os.Root, name string) error { return root.Chmod(name, mode) })
+}
+
 // Write creates or replaces the file in one step, and keeps its permissions and owner.
-func (f File) Write(data []byte) error { return f.write(data, 0o666) }
+func (f File) Write(data []byte) error { return f.write(data, 0o666, nil) }
+
+// Replace is Write that sets the permissions, and so works on a read-only file too.
+func (f File) Replace(data []byte, mode fs.FileMode) error { return f.write(data, 0o600, &mode) }
 
 // WritePrivate is Write for a file that, if it is new, only its owner may read.
-func (f File) WritePrivate(data []byte) error { return f.write(data, 0o600) }
+func (f File) WritePrivate(data []byte) error { return f.write(data, 0o600, nil) }
 
-func (f File) write(data []byte, newMode fs.FileMode) error {
+func (f File) write(data []byte, newMode fs.FileMode, exactMode *fs.FileMode) error {
 	return f.inRoot(func(root *os.Root, name string) error {
 		old, err := root.Stat(name)
 		if errors.Is(err, fs.ErrNotExist) {
@@ -92,7 +116,7 @@ func (f File) write(data []byte, newMode fs.FileMode) error {
 		if err != nil {
 			return err
 		}
-		if old != nil && old.Mode().Perm()&0o222 == 0 {
+		if exactMode == nil && old != nil && old.Mode().Perm()&0o222 == 0 {
 			return fmt.Errorf("%s is read-only", f.Path)
 		}
 		draft := filepath.Join(filepath.Dir(name), ".yoi-"+rand.Text())
@@ -101,17 +125,20 @@ func (f File) write(data []byte, newMode fs.FileMode) error {
 			return err
 		}
 		defer func() { _ = root.Remove(draft) }() // after the rename it is gone
-		if err := errors.Join(fill(file, data, old), file.Close()); err != nil {
+		if err := errors.Join(fill(file, data, old, exactMode), file.Close()); err != nil {
 			return err
 		}
 		return root.Rename(draft, name)
 	})
 }
 
-func fill(file *os.File, data []byte, old fs.FileInfo) error {
+func fill(file *os.File, data []byte, old fs.FileInfo, mode *fs.FileMode) error {
 	if old != nil {
 		keepOwner(file, old)
-		if err := file.Chmod(old.Mode()); err != nil {
+		mode = cmp.Or(mode, new(old.Mode()))
+	}
+	if mode != nil {
+		if err := file.Chmod(*mode); err != nil {
 			return err
 		}
 	}

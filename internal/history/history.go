@@ -33,7 +33,9 @@ type Record struct {
 	// last reply), which would fail every later turn too.
 	Withhold Withheld
 	// Rewind is how many entries stay in force.
-	Rewind  *int
+	Rewind *int
+	// Redo takes back the last rewind.
+	Redo    bool
 	Measure *Measure
 	// PruneBefore is the first entry whose long tool results and arguments are still sent. Before it, models get stubs.
 	PruneBefore int
@@ -101,6 +103,16 @@ type Log struct {
 	Entries []Entry
 	// Length counts all records.
 	Length int
+	// rewound is the last rewind, until a new entry follows it.
+	rewound *rewound
+}
+
+// rewound is a log as it was before a rewind.
+type rewound struct {
+	entries []Entry
+	// position is that of the rewind's record.
+	position int
+	earlier  *rewound
 }
 
 // Add applies records.
@@ -109,17 +121,29 @@ func (l *Log) Add(records ...Record) {
 		if r.Message != nil {
 			llm.Weigh(r.Message.Content)
 		}
-		if r.Rewind != nil {
+		switch {
+		case r.Rewind != nil:
+			l.rewound = &rewound{slices.Clip(l.Entries), l.Length, l.rewound}
 			l.Entries = slices.Clip(l.Entries[:min(max(*r.Rewind, 0), len(l.Entries))])
-		} else {
-			l.Entries = append(l.Entries, Entry{r, l.Length, newViewCache(r.Message)})
+		case r.Redo && l.rewound != nil:
+			l.Entries, l.rewound = l.rewound.entries, l.rewound.earlier
+		default:
+			l.Entries, l.rewound = append(l.Entries, Entry{r, l.Length, newViewCache(r.Message)}), nil
 		}
 		l.Length++
 	}
 }
 
 // Snapshot returns a copy that may be read and added to on its own.
-func (l *Log) Snapshot() *Log { return &Log{slices.Clip(l.Entries), l.Length} }
+func (l *Log) Snapshot() *Log { return &Log{slices.Clip(l.Entries), l.Length, l.rewound} }
+
+// LastRewind returns the position of the rewind that a redo would take back, and the first turn that it undid.
+func (l *Log) LastRewind() (position int, turn string, ok bool) {
+	if l.rewound == nil || len(l.rewound.entries) == len(l.Entries) {
+		return 0, "", false
+	}
+	return l.rewound.position, l.rewound.entries[len(l.Entries)].Turn, true
+}
 
 // Messages returns all that are in force, with their large values still deferred.
 func (l *Log) Messages() (messages []llm.Message) {

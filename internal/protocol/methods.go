@@ -24,9 +24,13 @@ func Methods() []Method {
 		{"session/list", ListParams{}, ListResult{}, "Lists or searches the stored sessions."},
 		{"session/fork", ForkParams{}, ForkResult{}, "Copies a session, up to the end of a turn."},
 		{"session/rewind", RewindParams{}, RewindResult{}, "Returns a session, and its files if asked, to just before a turn."},
+		{"session/redo", SessionParams{}, RedoResult{}, "Takes back the last rewind, with its files. It works until the next send or compaction."},
+		{"session/changes", ChangesParams{}, ChangesResult{}, "Shows how a turn changed files, with its commands too."},
 		{"session/compact", SessionParams{}, CompactResult{}, "Has the model summarise the history. Every message stays readable."},
-		{"session/close", SessionParams{}, Empty{}, "Unlocks a session for other processes, and stops its MCP servers."},
+		{"session/close", SessionParams{}, Empty{}, "Unlocks a session for other processes, and stops its jobs and MCP servers."},
 		{"session/delete", SessionParams{}, Empty{}, "Erases a session. Its cost still counts against the budgets."},
+		{"jobs/list", SessionParams{}, JobsResult{}, "Lists the session's background jobs in this process, including the latest that have ended."},
+		{"jobs/stop", JobParams{}, JobsResult{}, "Ends a background job, even during a turn, and lists the jobs."},
 		{"usage/get", UsageParams{}, UsageResult{}, "Totals tokens and cost by day and model, and shows what is left of each budget."},
 		{"$/cancelRequest", CancelRequestParams{}, Empty{}, "Cancels one send or compaction. The server also sends it, as a notification, to withdraw a request of its own."},
 		{"shutdown", Empty{}, Empty{}, "Cancels and saves all turns, and ends child processes. Only exit may follow."},
@@ -49,5 +53,6 @@ func Notifications() []Notification {
 	return []Notification{
 		&TurnStart{}, &TurnSteered{}, &TurnEnd{}, &CallStart{}, &BlockStart{}, &BlockDelta{}, &BlockStop{}, &BlockAbort{},
 		&CallEnd{}, &CallRetry{}, &ToolStart{}, &ToolOutput{}, &ToolEnd{}, &SessionUpdated{}, &SessionCompacted{}, &SessionWarning{},
+		&JobUpdated{},
 	}
 }

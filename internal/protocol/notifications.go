@@ -127,7 +127,10 @@ type ToolEnd struct {
 	ToolCallID string            `json:"toolCallId"`
 	Status     worker.ToolStatus `json:"status"`
 	Content    Content           `json:"content"`
-	Diff       *llm.Diff         `json:"diff,omitzero"`
+	// Diff is present if a file tool changed exactly one file.
+	Diff *llm.Diff `json:"diff,omitzero"`
+	// Diffs has each file that apply_patch changed.
+	Diffs []llm.Diff `json:"diffs,omitzero"`
 }
 
 // SessionUpdated has the settings that changed, with the values that now apply.
@@ -152,6 +155,12 @@ type SessionWarning struct {
 	Message string `json:"message"`
 }
 
+// JobUpdated says that a background job has started or ended, or that its ports have changed. It may come between turns.
+type JobUpdated struct {
+	Envelope
+	Job
+}
+
 //revive:disable:exported Each returns its notification's name.
 
 func (*TurnStart) Method() string        { return "turn/start" }
@@ -169,4 +178,5 @@ func (*ToolOutput) Method() string       { return "tool/output" }
 func (*ToolEnd) Method() string          { return "tool/end" }
 func (*SessionUpdated) Method() string   { return "session/updated" }
 func (*SessionCompacted) Method() string { return "session/compacted" }
+func (*JobUpdated) Method() string       { return "job/updated" }
 func (*SessionWarning) Method() string   { return "session/warning" }

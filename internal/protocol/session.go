@@ -240,24 +240,6 @@ type ForkResult struct {
 	SessionID string `json:"sessionId"`
 }
 
-// RewindParams return a session to just before a turn.
-type RewindParams struct {
-	SessionParams
-	// TurnID is the first turn to undo. The default is the last turn.
-	TurnID string `json:"turnId,omitzero"`
-	// Files also restores what the write and edit tools changed. The effects of commands stay.
-	Files bool `json:"files,omitzero"`
-}
-
-// RewindResult lists files by their absolute paths.
-type RewindResult struct {
-	// TurnID is the first turn that was undone.
-	TurnID   string   `json:"turnId"`
-	Restored []string `json:"restored"`
-	// Conflicts are the files that were changed by someone else, and are left as they are.
-	Conflicts []string `json:"conflicts"`
-}
-
 // CompactResult is the session after compaction.
 type CompactResult struct {
 	// Compacted is false if there was nothing to summarise, or the request was cancelled.

@@ -23,7 +23,7 @@ type Settings struct {
 	MaxTokens int `json:"maxTokens,omitzero"`
 	// Tools are run by the client, through tool/call.
 	Tools []Tool `json:"tools,omitzero"`
-	// BuiltinTools names the server's tools that are offered. With a cwd the default is all of them.
+	// BuiltinTools names the server's tools that are offered. With a cwd the default is all of them, and each model gets those that suit it.
 	BuiltinTools []string `json:"builtinTools,omitzero"`
 	// MCPServers are added to those of the configuration.
 	MCPServers     []MCPServer    `json:"mcpServers,omitzero"`

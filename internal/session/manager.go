@@ -32,7 +32,7 @@ type Client interface {
 // A Manager holds the sessions of one client. A session is held from its first change until it is closed, and
 // no other process can change it meanwhile.
 //
-// Find, Get, List, Steer and a Configure with Now may be called at any time. The other methods must not overlap
+// Find, Get, List, Changes, Jobs, StopJob, Steer and a Configure with Now may be called at any time. The other methods must not overlap
 // for one session, which package queue sees to.
 type Manager struct {
 	client Client

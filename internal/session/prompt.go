@@ -127,7 +127,7 @@ func (p *prompt) newCaller(ctx context.Context, log caller.Log, sink caller.Sink
 	}
 	return &caller.Caller{
 		Log: log, Sink: sink, Setup: p.setup, Shared: s.shared, Limits: s.spendingLimits, Session: s.uuid, Turn: p.turnID,
-		Model: settings.Model, Fallback: settings.Fallback, Base: base, NeedsVision: p.hasImages,
+		Model: settings.Model, Fallback: settings.Fallback, Base: base, Tools: suitedTools(base.Tools, settings), NeedsVision: p.hasImages,
 		MayPrune: p.setup.Context.Prune && canRecall(s.cwd, settings),
 	}, nil
 }

@@ -28,9 +28,8 @@ type session struct {
 
 	toolbox atomic.Pointer[toolbox]
 	// guard is that of the running turn, or of the last one.
-	guard atomic.Pointer[config.Guard]
-	// grants has the Grant of each approval that the user gave for the whole session.
-	grants sync.Map
+	guard  atomic.Pointer[config.Guard]
+	grants grants
 }
 
 // chosen returns what the client has set, without the defaults.

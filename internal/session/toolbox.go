@@ -7,12 +7,14 @@ import (
 	"reflect"
 	"slices"
 
+	"yoi/catalog"
 	"yoi/internal/config"
 	"yoi/internal/history"
 	"yoi/internal/protocol"
 	"yoi/internal/tools"
 	"yoi/internal/tools/mcp"
 	"yoi/llm"
+	"yoi/providers"
 	"yoi/worker"
 )
 
@@ -25,12 +27,19 @@ type toolbox struct {
 
 // currentToolbox returns the toolbox. Only a change of its configuration makes it anew, since that restarts the MCP servers.
 func (s *session) currentToolbox(setup *config.Setup) *toolbox {
-	if box := s.toolbox.Load(); box != nil && reflect.DeepEqual(box.config, setup.Tools) {
-		return box
+	old := s.toolbox.Load()
+	box := &toolbox{config: setup.Tools}
+	switch {
+	case old == nil:
+		box.workspace = tools.Open(s.cwd, setup.Tools, s)
+	case reflect.DeepEqual(old.config, setup.Tools):
+		return old
+	default:
+		old.servers.Close()
+		box.workspace = old.workspace.Reconfigure(setup.Tools)
 	}
-	workspace := tools.Open(s.cwd, setup.Tools, s)
-	box := &toolbox{setup.Tools, workspace, mcp.NewPool(s.cwd, setup.Tools, workspace.Gate(), s.Warn)}
-	s.toolbox.Swap(box).close()
+	box.servers = mcp.NewPool(s.cwd, setup.Tools, box.workspace.Gate(), s.Warn)
+	s.toolbox.Store(box)
 	return box
 }
 
@@ -68,6 +77,21 @@ func (s *session) offerTools(ctx context.Context, box *toolbox, setup *config.Se
 		}
 	}
 	return offered
+}
+
+// suitedTools returns a function that picks, of a turn's tools, those that a model is told of.
+func suitedTools(all []llm.Tool, settings protocol.Settings) func(*providers.Model) []llm.Tool {
+	isBuiltin := func(tool llm.Tool) bool {
+		return slices.Contains(settings.BuiltinTools, tool.Name) &&
+			!slices.ContainsFunc(settings.Tools, func(own protocol.Tool) bool { return own.Name == tool.Name })
+	}
+	others := slices.DeleteFunc(slices.Clone(all), isBuiltin)
+	// A client that brings its own way to edit must not have it bypassed.
+	ownEdits := slices.ContainsFunc(others, func(tool llm.Tool) bool { return slices.Contains([]string{"edit", "write", "apply_patch"}, tool.Name) })
+	return func(model *providers.Model) []llm.Tool {
+		builtin := tools.Offer(settings.BuiltinTools, tools.Model{Window: model.ContextWindow, Patches: model.EditTool == catalog.EditPatch && !ownEdits})
+		return append(slices.DeleteFunc(builtin, func(tool llm.Tool) bool { return !isBuiltin(tool) }), others...)
+	}
 }
 
 // canRecall reports whether a session's model has the server's read tool, which gives back what was pruned.

@@ -3,13 +3,14 @@ package session
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"yoi/internal/history"
 	"yoi/internal/protocol"
 	"yoi/internal/tools"
+	"yoi/internal/tools/snapshot"
 	"yoi/llm"
 )
 
@@ -23,34 +24,6 @@ func (s *session) Rules() tools.Rules { return s.limits().Rules }
 
 // Warn implements tools.Host.
 func (s *session) Warn(code, message string) { s.journal.Warn(code, message) }
-
-// Approve implements tools.Host.
-func (s *session) Approve(ctx context.Context, a tools.Approval) error {
-	if _, granted := s.grants.Load(a.Grant); granted && a.Grant != "" {
-		return nil
-	}
-	answer, err := protocol.ApproveResult{}, errors.New("this client cannot ask for approval; choose another permission mode, or use a client with the approvals capability")
-	if s.client.Capabilities().Approvals {
-		answer, err = s.client.Approve(ctx, protocol.ApproveParams{ToolCallParams: s.callParams(a.Call), Title: a.Title, Diff: a.Diff})
-	}
-	switch {
-	case ctx.Err() != nil:
-		return errors.New("the turn was cancelled before the user answered")
-	case err != nil:
-		s.Warn("approval_denied", "denied without asking: "+a.Title+": "+err.Error())
-		return errors.New("denied: this needs the user's approval, and the user cannot be asked")
-	case answer.Decision == protocol.AllowSession:
-		s.grants.Store(a.Grant, true)
-	case answer.Decision != protocol.Allow && answer.Message != "":
-		return errors.New(history.UserSays + answer.Message)
-	case answer.Decision != protocol.Allow:
-		return errors.New("the user denied this")
-	}
-	if answer.Message != "" {
-		s.journal.Steer([]llm.Block{llm.Text(answer.Message)})
-	}
-	return nil
-}
 
 // ReadBuffer implements tools.Host.
 func (s *session) ReadBuffer(ctx context.Context, path string) (string, bool, error) {
@@ -71,13 +44,20 @@ func (s *session) WriteBuffer(ctx context.Context, path, text string) (bool, err
 }
 
 // Checkpoint implements tools.Host.
-func (s *session) Checkpoint(change tools.Change) (drop func(), err error) {
+func (s *session) Checkpoint(changes ...tools.Change) (drop func(), err error) {
 	log, err := s.journal.Snapshot()
 	if err != nil {
 		return nil, err
 	}
-	key, err := s.store.AddChange(s.key, log.Length, change)
-	return func() { _ = s.store.DropChange(key) }, err // Undo sees through most of those that stay
+	if slices.ContainsFunc(changes, func(c tools.Change) bool { return c.ByCommand && c.Gap == "" }) {
+		kept, err := s.store.CommandBytes(s.key)
+		if err != nil {
+			return nil, err
+		}
+		changes = snapshot.Bound(changes, kept)
+	}
+	keys, err := s.store.AddChanges(s.key, log.Length, changes)
+	return func() { _ = s.store.DropChanges(keys) }, err // Undo sees through most of those that stay
 }
 
 // Mark implements tools.Host.

@@ -168,7 +168,7 @@ func (t *turn) ToolEnd(call worker.ToolCall, r worker.ToolResult) error {
 	if d := r.Diff; d != nil && max(len(*cmp.Or(d.OldText, new(""))), len(d.NewText)) <= largestKept {
 		block.Diff = d
 	}
-	end := &protocol.ToolEnd{ToolCallID: call.ID, Status: r.Status, Content: protocol.ContentOf(r.Content), Diff: r.Diff}
+	end := &protocol.ToolEnd{ToolCallID: call.ID, Status: r.Status, Content: protocol.ContentOf(r.Content), Diff: r.Diff, Diffs: r.Diffs}
 	err := t.journal.Commit(end, history.Said(t.id, llm.RoleTool, block))
 	if err != nil {
 		t.journal.Notify(&protocol.ToolEnd{ToolCallID: call.ID, Status: worker.ToolError, Content: protocol.Content{protocol.TextPart(err.Error())}})

@@ -65,7 +65,7 @@ func valueOf(b *llm.Block) *string {
 func takeValue(b *llm.Block) (value, old string, large storedLarge) {
 	large.Bytes = b.Size()
 	if value = *valueOf(b); b.Diff != nil {
-		diff := llm.Diff{Path: b.Diff.Path}
+		diff := llm.Diff{Path: b.Diff.Path, Deleted: b.Diff.Deleted, Note: b.Diff.Note}
 		if b.Diff.OldText != nil {
 			old, diff.OldText = *b.Diff.OldText, new("")
 		}

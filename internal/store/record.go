@@ -26,6 +26,7 @@ type storedRecord struct {
 	Summary        *storedSummary   `json:"summary,omitzero"`
 	Withhold       history.Withheld `json:"withhold,omitzero"`
 	Rewind         *int             `json:"rewind,omitzero"`
+	Redo           bool             `json:"redo,omitzero"`
 	Measure        *storedMeasure   `json:"measure,omitzero"`
 	PruneBefore    int              `json:"pruneBefore,omitzero"`
 	Draft          *storedDraft     `json:"draft,omitzero"`
@@ -51,7 +52,7 @@ func storeRecord(r history.Record) storedRecord {
 	return storedRecord{
 		Turn: r.Turn, Start: r.Start, End: convert(r.End, storeEnd), Message: convert(r.Message, storeMessage),
 		Instructions: r.Instructions, KnownFacts: (*storedFacts)(r.KnownFacts), Prefix: r.Prefix, ResetReasoning: r.ResetReasoning,
-		Summary: (*storedSummary)(r.Summary), Withhold: r.Withhold, Rewind: r.Rewind, Measure: convert(r.Measure, storeMeasure),
+		Summary: (*storedSummary)(r.Summary), Withhold: r.Withhold, Rewind: r.Rewind, Redo: r.Redo, Measure: convert(r.Measure, storeMeasure),
 		PruneBefore: r.PruneBefore, Draft: (*storedDraft)(r.Draft),
 	}
 }
@@ -60,7 +61,7 @@ func (r storedRecord) load() history.Record {
 	return history.Record{
 		Turn: r.Turn, Start: r.Start, End: convert(r.End, storedEnd.load), Message: convert(r.Message, storedMessage.load),
 		Instructions: r.Instructions, KnownFacts: (*history.KnownFacts)(r.KnownFacts), Prefix: r.Prefix, ResetReasoning: r.ResetReasoning,
-		Summary: (*history.Summary)(r.Summary), Withhold: r.Withhold, Rewind: r.Rewind, Measure: convert(r.Measure, storedMeasure.load),
+		Summary: (*history.Summary)(r.Summary), Withhold: r.Withhold, Rewind: r.Rewind, Redo: r.Redo, Measure: convert(r.Measure, storedMeasure.load),
 		PruneBefore: r.PruneBefore, Draft: (*history.Draft)(r.Draft),
 	}
 }
@@ -166,6 +167,8 @@ type storedDiff struct {
 	Path    string  `json:"path"`
 	OldText *string `json:"oldText"`
 	NewText string  `json:"newText"`
+	Deleted bool    `json:"deleted,omitzero"`
+	Note    string  `json:"note,omitzero"`
 }
 
 func storeBlock(b llm.Block) storedBlock {

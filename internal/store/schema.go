@@ -137,6 +137,28 @@ ALTER TABLE search RENAME TO old_search;
 CREATE TABLE search (text, session);
 CREATE TRIGGER refuse_old_index BEFORE INSERT ON search
 BEGIN SELECT RAISE(ABORT, 'a newer yoi-server has upgraded the store; restart with that one'); END;
+`, `
+-- Changes by commands, which may also delete a file, or make a link or a folder. A mode is Go's fs.FileMode.
+ALTER TABLE changes ADD COLUMN by_command INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE changes ADD COLUMN real_path TEXT NOT NULL DEFAULT '';
+ALTER TABLE changes ADD COLUMN remains INTEGER NOT NULL DEFAULT 1;
+ALTER TABLE changes ADD COLUMN before_mode INTEGER;
+ALTER TABLE changes ADD COLUMN after_mode INTEGER;
+ALTER TABLE changes ADD COLUMN after_chunks BLOB;
+ALTER TABLE changes ADD COLUMN gap TEXT NOT NULL DEFAULT '';
+ALTER TABLE changes ADD COLUMN bytes INTEGER NOT NULL DEFAULT 0; -- of the contents that it keeps
+
+-- A rewind records what it overwrote, at its own position, and marks what it undid with that position.
+ALTER TABLE changes ADD COLUMN by_rewind INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE changes ADD COLUMN undone INTEGER;
+
+-- What the user has allowed for the rest of a session.
+CREATE TABLE grants (
+	session INTEGER NOT NULL REFERENCES sessions ON DELETE CASCADE,
+	kind    TEXT NOT NULL,
+	rule    TEXT NOT NULL,
+	PRIMARY KEY (session, kind, rule)
+) WITHOUT ROWID;
 `}
 
 // migrate brings the store to the newest format, in one transaction. One of a newer format is left alone.

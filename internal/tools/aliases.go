@@ -24,7 +24,8 @@ type aliases struct {
 }
 
 var (
-	pathAliases = []string{"filepath", "file", "filename", "absolutepath", "targetfile"}
+	pathAliases   = []string{"filepath", "file", "filename", "absolutepath", "targetfile"}
+	folderAliases = []string{"dirpath", "directory", "filepath", "targetdirectory"}
 	// remarks are arguments that only say why a call is made.
 	remarks = []string{"description", "explanation", "justification", "instruction", "reason"}
 )
@@ -57,6 +58,18 @@ func convertRead(arguments worker.Arguments) {
 	if last, given := number(arguments["end_line"]); given && (ok || arguments["offset"] == nil) && last >= max(first, 1) && arguments["limit"] == nil {
 		arguments["limit"] = whole(last - max(first, 1) + 1)
 		delete(arguments, "end_line")
+	}
+}
+
+// convertGrep reads output_mode, and drops the request for line numbers, which are always given.
+func convertGrep(arguments worker.Arguments) {
+	delete(arguments, "-n")
+	switch string(arguments["output_mode"]) {
+	case `"files_with_matches"`:
+		arguments["files_only"] = jsontext.Value("true")
+		fallthrough
+	case `"content"`:
+		delete(arguments, "output_mode")
 	}
 }
 

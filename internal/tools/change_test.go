@@ -24,7 +24,7 @@ func TestBufferThatDeclinesWrites(t *testing.T) {
 		if restart {
 			w.Workspace = tools.Open(w.cwd, tools.Config{}, w.Host)
 		}
-		if restored, _ := w.Undo(t.Context(), w.Changes); len(restored) != 1 {
+		if restored, _ := w.undo(); len(restored) != 1 {
 			t.Error(restored)
 		}
 		w.holds("a", "1 2\r\n")

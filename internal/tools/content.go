@@ -35,32 +35,11 @@ func (w *Workspace) loadBuffer(ctx context.Context, t target) (content, error) {
 			return content{}, fmt.Errorf("the editor could not read %s: %w", t.shown, err)
 		}
 		if ok {
-			return w.freshen(t, content{text: buffer, exists: true, buffer: path}), nil
+			return w.buffers.reconcile(t, content{text: buffer, exists: true, buffer: path}), nil
 		}
 	}
-	w.stale.Delete(t.Path)
+	w.buffers.forget(t.Path)
 	return content{}, nil
-}
-
-// markStale notes that the disk has moved on from c. An earlier mark stays, since c then came from the disk.
-func (w *Workspace) markStale(t target, c content) {
-	if c.buffer != "" {
-		w.stale.LoadOrStore(t.Path, checksum(c.text))
-	}
-}
-
-// freshen puts the disk's text in place of a buffer that missed our change and has not changed since.
-func (w *Workspace) freshen(t target, c content) content {
-	if sum, marked := w.stale.Load(t.Path); !marked || sum != checksum(c.text) {
-		w.stale.Delete(t.Path)
-		return c
-	}
-	disk, err := t.Head(maxFileBytes + 1)
-	if err != nil || len(disk) > maxFileBytes {
-		return content{} // the caller turns to the disk, and learns why
-	}
-	c.text = text.Restyle(text.Plain(string(disk)), c.text)
-	return c
 }
 
 // load returns a whole file, from the editor or else the disk. A missing file is no error.
@@ -96,25 +75,29 @@ func (w *Workspace) store(ctx context.Context, t target, old content, next strin
 			return fmt.Errorf("the editor could not write %s: %w", t.shown, err)
 		}
 		if written {
-			w.stale.Delete(t.Path)
+			w.buffers.forget(t.Path)
+			w.buffers.reconcile(t, content{text: next, exists: true, buffer: path})
 			return nil
 		}
 	}
 	if old.buffer != "" {
 		// Editors hand over their text without the file's BOM and line ends.
 		disk, _ := t.Head(maxFileBytes)
+		if !utf8.ValidString(text.Head(string(disk), maxFileBytes-utf8.UTFMax)) {
+			return fmt.Errorf("the editor declined the change, and writing it to %s would turn that file into UTF-8", t.shown)
+		}
 		next = text.Restyle(next, string(disk))
 	}
 	if err := t.Write([]byte(next)); err != nil {
 		return err
 	}
-	w.markStale(t, old)
+	w.buffers.outdate(t, old)
 	return nil
 }
 
 // ReadAttachment returns a file that the user attached, from the editor or the disk. It needs no approval.
 func (w *Workspace) ReadAttachment(ctx context.Context, path string) ([]byte, error) {
-	named, err := filepath.Abs(files.Abs(w.cwd, path))
+	named, err := filepath.Abs(files.Abs(w.cwd, w.respell(path)))
 	if err != nil {
 		return nil, err
 	}

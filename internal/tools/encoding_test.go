@@ -50,3 +50,11 @@ func TestANULPastTheStartIsShownAndKept(t *testing.T) {
 	w.ok("edit", editing("a", "z", "Z"))
 	w.holds("a", start+"\nx\x00y\nZ\n")
 }
+
+func TestADecodedBufferIsNotSavedAsUTF8(t *testing.T) {
+	w := newWorld(t, protocol.ModeWorkspace)
+	w.put("a", "caf\xe9 1")
+	w.Buffers, w.Declines = map[string]string{w.path("a"): "café 1"}, true
+	w.expect("edit", editing("a", "1", "2"), worker.ToolError, "into UTF-8")
+	w.holds("a", "caf\xe9 1")
+}

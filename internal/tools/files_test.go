@@ -132,7 +132,7 @@ func TestBuffers(t *testing.T) {
 	}
 	w.ok("edit", editing("a", "unsaved", "edited"))
 	edited := w.Buffers[w.path("a")]
-	w.Undo(t.Context(), w.Changes)
+	w.undo()
 	if undone := w.Buffers[w.path("a")]; edited != "edited\n" || undone != "unsaved\n" {
 		t.Error(edited, undone)
 	}
@@ -170,7 +170,7 @@ func TestUndoSparesOthersWork(t *testing.T) {
 	w.ok("edit", editing("between", "2", "3"))
 	os.Remove(w.path("deleted"))
 
-	restored, conflicts := w.Undo(t.Context(), w.Changes)
+	restored, conflicts := w.undo()
 	if !slices.Equal(restored, []string{w.path("twice"), w.path("new")}) ||
 		!slices.Equal(conflicts, []string{w.path("since"), w.path("between"), w.path("deleted")}) {
 		t.Error(restored, conflicts)

@@ -10,28 +10,34 @@ import (
 	"yoi/internal/protocol"
 	"yoi/internal/text"
 	"yoi/internal/tools/output"
-	"yoi/llm"
 	"yoi/worker"
 )
 
 // A Gate decides what a session's tools may do. Every built-in and MCP call acts through Run, so a step
 // that is added there applies to all of them.
 type Gate struct {
-	host    Host
-	folders func() *places
+	host     Host
+	folders  func() *places
+	recorder *recorder
+	// told has the Host's mark from when each subfolder's instructions were last shown.
+	told sync.Map
 
 	mu    sync.Mutex
 	rules Rules
 	ruled *places // folders under those rules
 }
 
-func newGate(cwd string, config Config, host Host) *Gate {
-	return &Gate{host: host, folders: sync.OnceValue(func() *places { return findPlaces(cwd, config) })}
+func newGate(cwd string, config Config, host Host, buffers *bufferMemory) *Gate {
+	folders := sync.OnceValue(func() *places { return findPlaces(cwd, config) })
+	return &Gate{host: host, folders: folders, recorder: &recorder{host: host, folders: folders, buffers: buffers}}
 }
+
+// currentRules returns those of the configuration, and those that the user has granted.
+func (g *Gate) currentRules() Rules { return g.host.Rules().With(g.host.Grants()) }
 
 // places returns the folders under the rules that apply now.
 func (g *Gate) places() *places {
-	rules := g.host.Rules()
+	rules := g.currentRules()
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if g.ruled == nil || !reflect.DeepEqual(rules, g.rules) {
@@ -48,11 +54,13 @@ type Action struct {
 	SetUp func(Terms) (cleanUp func(), err error)
 	// Run does the work.
 	Run func() (worker.ToolResult, error)
-	// change is set if Run changes a file. The user is shown it before, and can undo it afterwards.
-	change *fileChange
+	// changes is set if Run changes files. The user is shown that before, and can undo it afterwards.
+	changes *changeSet
+	// commands is set if commands run meanwhile. What they changed is found out afterwards.
+	commands bool
 }
 
-// An Access is what an action touches: a file to read, a file to write, a command or an MCP tool.
+// An Access is what an action touches: a file to read, a file to write, a command, a host or an MCP tool.
 type Access interface {
 	// judge applies the mode and the user's rules. Its error is a denial.
 	judge(g *Gate, mode protocol.PermissionMode, call worker.ToolCall) (ruling, error)
@@ -67,37 +75,33 @@ type ruling struct {
 	question *question
 }
 
-// A question is put to the user as an Approval.
-type question struct {
-	title, grant string
-	// recheck, if set, fails if the title is no longer true when the answer comes.
-	recheck func() error
-}
-
 // A denial is an error that means "not allowed", where any other means "did not work".
 type denial struct{ error }
 
-// Run takes an action through these steps: the rules, the user's approval, a checkpoint, and the work itself.
+// Run takes an action through these steps: the rules, the user's approval, a checkpoint or a snapshot, and the work itself.
 func (g *Gate) Run(ctx context.Context, call worker.ToolCall, action Action) worker.ToolResult {
 	result, err := g.run(ctx, call, action)
 	if err != nil {
-		return failure(ctx, err)
+		result = failure(ctx, err)
+	}
+	if result.Status == worker.ToolOK || result.Status == worker.ToolError {
+		result.Content = append(result.Content, g.nestedInstructions(action.Access)...)
 	}
 	return result
 }
 
 func (g *Gate) run(ctx context.Context, call worker.ToolCall, action Action) (result worker.ToolResult, err error) {
-	ruling, err := action.Access.judge(g, g.host.Mode(), call)
+	ruling, err := g.judge(call, action.Access)
 	if err != nil {
 		return result, err
 	}
-	if action.change == nil {
+	if action.changes == nil {
 		err = g.ask(ctx, call, ruling.question, nil)
 	} else {
-		err = g.propose(ctx, call, ruling.question, action.change)
+		err = g.propose(ctx, call, ruling.question, action.changes)
 	}
 	if err == nil && ruling.question != nil {
-		_, err = action.Access.judge(g, g.host.Mode(), call) // a deny rule may have come while the user was asked
+		_, err = g.judge(call, action.Access) // a deny rule may have come while the user was asked
 	}
 	if err != nil {
 		return result, err
@@ -110,27 +114,43 @@ func (g *Gate) run(ctx context.Context, call worker.ToolCall, action Action) (re
 		}
 	}
 	call.Start()
-	if action.change != nil {
-		return g.runRecorded(ctx, action)
+	switch {
+	case action.changes != nil:
+		return g.runChanges(ctx, action)
+	case action.commands:
+		return g.recorder.around(ctx, action.Run)
 	}
 	return action.Run()
 }
 
+// judge drops a question that the user has answered for the whole session.
+func (g *Gate) judge(call worker.ToolCall, access Access) (ruling, error) {
+	ruling, err := access.judge(g, g.host.Mode(), call)
+	if ruling.question != nil && ruling.question.answeredBy(g.host.Grants()) {
+		ruling.question = nil
+	}
+	return ruling, err
+}
+
 // require returns nil once an access is allowed, for a call that needs one beside that of its action.
 func (g *Gate) require(ctx context.Context, call worker.ToolCall, access Access) error {
-	ruling, err := access.judge(g, g.host.Mode(), call)
+	ruling, err := g.judge(call, access)
 	if err != nil {
 		return err
 	}
 	return g.ask(ctx, call, ruling.question, nil)
 }
 
-// ask puts the question, if there is one.
-func (g *Gate) ask(ctx context.Context, call worker.ToolCall, q *question, diff *llm.Diff) error {
+// ask puts the question, if there is one, with the diffs of any changes.
+func (g *Gate) ask(ctx context.Context, call worker.ToolCall, q *question, changes *changeSet) error {
 	if q == nil {
 		return nil
 	}
-	if err := g.host.Approve(ctx, Approval{Call: call, Title: q.title, Diff: diff, Grant: q.grant}); err != nil {
+	approval := q.Approval
+	if approval.Call = call; changes != nil {
+		approval.Diff, approval.Diffs = changes.diffs()
+	}
+	if err := g.host.Approve(ctx, approval); err != nil {
 		return denial{err}
 	}
 	if q.recheck != nil {
@@ -139,28 +159,28 @@ func (g *Gate) ask(ctx context.Context, call worker.ToolCall, q *question, diff 
 	return nil
 }
 
-// propose works out a change, and puts the question with its diff.
-func (g *Gate) propose(ctx context.Context, call worker.ToolCall, q *question, change *fileChange) error {
-	if err := change.prepare(ctx, call); err != nil || q == nil {
+// propose works out the changes, and puts the question.
+func (g *Gate) propose(ctx context.Context, call worker.ToolCall, q *question, changes *changeSet) error {
+	if err := changes.prepare(ctx, call); err != nil || q == nil {
 		return err
 	}
-	if err := g.ask(ctx, call, q, change.diff); err != nil {
+	if err := g.ask(ctx, call, q, changes); err != nil {
 		return err
 	}
-	return change.recheck(ctx)
+	return changes.recheck(ctx)
 }
 
-// runRecorded runs a change to a file after its checkpoint.
-func (g *Gate) runRecorded(ctx context.Context, action Action) (result worker.ToolResult, err error) {
+// runChanges changes files after their checkpoint.
+func (g *Gate) runChanges(ctx context.Context, action Action) (result worker.ToolResult, err error) {
 	if err := ctx.Err(); err != nil {
 		return result, err
 	}
-	drop, err := g.host.Checkpoint(action.change.record())
+	drop, err := g.host.Checkpoint(action.changes.records()...)
 	if err != nil {
 		return result, fmt.Errorf("nothing was written, because the change could not be recorded: %w", err)
 	}
 	// An editor may make a change and still fail to say so.
-	if result, err = action.Run(); err != nil && ctx.Err() == nil && action.change.recheck(ctx) == nil {
+	if result, err = action.Run(); err != nil && ctx.Err() == nil && action.changes.recheck(ctx) == nil {
 		drop()
 	}
 	return result, err

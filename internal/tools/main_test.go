@@ -133,6 +133,11 @@ func (w *world) gives(tool string, in args, want string) {
 	}
 }
 
+func (w *world) undo() (restored, conflicts []string) {
+	outcome, _ := w.Undo(w.Context(), w.Changes, tools.UndoOptions{})
+	return outcome.Restored, outcome.Conflicts
+}
+
 func sh(command string) args             { return args{"command": command} }
 func at(path string) args                { return args{"path": path} }
 func writing(path, content string) args  { return args{"path": path, "content": content} }

@@ -65,7 +65,7 @@ func isTable(t target) bool {
 // pastedNote returns a note of read's that stands where read would put it.
 func pastedNote(next string) string {
 	pattern := func(note string) string { return strings.ReplaceAll(regexp.QuoteMeta(note), "%d", `\d+`) }
-	whole := strings.Join([]string{pattern(emptyNote), pattern(moreNote), pattern(encodingNote), pattern(utf16Note), pattern(spellingNote)}, "|")
+	whole := strings.Join([]string{pattern(emptyNote), pattern(moreNote), pattern(encodingNote), pattern(utf16Note), pattern(divergedNote), pattern(spellingNote)}, "|")
 	notes := regexp.MustCompile(`^(?:` + strings.ReplaceAll(whole, "%q", `".*"`) + `)$|` + pattern(cutNote) + `$`)
 	for line := range strings.Lines(next) {
 		// Most lines are spared the regular expression, which is slow.

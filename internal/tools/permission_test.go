@@ -113,7 +113,7 @@ func TestGrants(t *testing.T) {
 	grant := func(tool string, in args) string {
 		w.Asked = nil
 		w.run(tool, in)
-		return w.Asked[0].Grant
+		return w.Asked[0].Similar[0].Rule
 	}
 	if grant("write", writing("a", "")) != grant("write", writing("b", "")) {
 		t.Error("a grant does not cover its folder")

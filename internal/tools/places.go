@@ -8,11 +8,13 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"yoi/catalog"
 	"yoi/internal/files"
 	"yoi/internal/instructions"
 	"yoi/internal/tools/permit"
+	"yoi/internal/tools/sandbox"
 )
 
 // places is the folders that decide what is allowed. Their links are followed once, so that a command gains
@@ -23,8 +25,10 @@ type places struct {
 	secrets             []string // hold credentials
 	serverFiles         []string // our configuration and state
 	state               []string // our state, if there is a folder for it
-	writable            []string // what a sandboxed command may change
+	writable            []string // what a sandboxed command may change, beside the caches and the repository
 	rules               permit.Paths
+	// caches creates those of the package managers, so it is called only for a sandboxed command.
+	caches func() []string
 }
 
 func findPlaces(cwd string, config Config) *places {
@@ -37,8 +41,8 @@ func findPlaces(cwd string, config Config) *places {
 		}
 		return found
 	}
-	cache, _ := os.UserCacheDir()
 	return &places{
+		caches:      sync.OnceValue(func() []string { return resolved(sandbox.Caches()...) }),
 		namedCwd:    cwd,
 		configDir:   config.ConfigDir,
 		cwd:         files.RealOrSame(cwd),
@@ -47,7 +51,7 @@ func findPlaces(cwd string, config Config) *places {
 		secrets:     resolved(append([]string{"~/.ssh", "~/.gnupg", "~/.aws"}, config.Secrets...)...),
 		serverFiles: resolved(append(configFiles(config.ConfigDir), config.StateDir)...),
 		state:       resolved(config.StateDir),
-		writable:    resolved(append([]string{cwd, os.TempDir(), cache}, config.SandboxWritable...)...),
+		writable:    resolved(append([]string{cwd, os.TempDir()}, config.SandboxWritable...)...),
 	}
 }
 
@@ -118,4 +122,12 @@ func (p *places) resolve(path string) (target, error) {
 	}
 	shown, err := filepath.Rel(p.cwd, resolved)
 	return target{File: files.File{Root: p.cwd, Path: resolved}, named: named, shown: shown, inside: true}, err
+}
+
+// spell returns a path without links as the session's folder is spelt, if it lies in that.
+func (p *places) spell(resolved string) string {
+	if !files.Within(p.cwd, resolved) {
+		return resolved
+	}
+	return filepath.Join(p.namedCwd, resolved[len(p.cwd):])
 }

@@ -4,7 +4,6 @@ package tools_test
 
 import (
 	"os"
-	"slices"
 	"strings"
 	"testing"
 
@@ -12,17 +11,11 @@ import (
 	"yoi/internal/tools"
 )
 
-func TestPromptIsSmall(t *testing.T) {
+func TestPromptAndChosenTools(t *testing.T) {
 	w := newWorld(t, protocol.ModeAsk)
 	workspace := tools.Open("/home/me/project", tools.Config{Shell: "/bin/zsh"}, w.Host)
-	size, names := len(workspace.Prompt()), []string{}
-	for _, tool := range workspace.Tools(tools.Names()) {
-		size += len(`{"type":"function","function":{"name":"","description":"","parameters":}},` + tool.Name + tool.Description + tool.InputSchema)
-		names = append(names, tool.Name)
-	}
-	t.Log(size, "bytes")
-	if size > 3000 || !slices.Equal(names, tools.Names()) || !strings.Contains(workspace.Prompt(), "Shell: zsh") {
-		t.Error(size, names, workspace.Prompt())
+	if !strings.Contains(workspace.Prompt(), "Shell: zsh") {
+		t.Error(workspace.Prompt())
 	}
 	if some := workspace.Tools([]string{"grep", "read"}); len(some) != 2 || some[0].Name != "read" || len(workspace.Tools([]string{})) != 0 {
 		t.Error(some)

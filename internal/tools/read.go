@@ -33,6 +33,7 @@ const (
 	moreNote     = "[More follows; continue with offset %d.]"
 	cutNote      = "[cut; the line has %d bytes, which grep or shell can search]"
 	encodingNote = "[The file is not UTF-8. Its invalid bytes are shown as \uFFFD, and edit can add only ASCII.]"
+	divergedNote = "[This is the editor's unsaved text. The file has also changed on disk, so it cannot be edited until the user saves or reloads it.]"
 	utf16Note    = "[The file is in UTF-16, which edit and write cannot change.]"
 )
 
@@ -45,7 +46,7 @@ type readInput struct {
 
 func (w *Workspace) read(ctx context.Context, _ worker.ToolCall, in readInput) (Action, error) {
 	if content, isStub, err := w.host.Recall(in.Path); isStub {
-		return Action{Access: historyAccess{}, Run: func() (worker.ToolResult, error) { return recalled(content, in, w.pageBytes()) }}, err
+		return Action{Access: openAccess{}, Run: func() (worker.ToolResult, error) { return recalled(content, in, w.pageBytes()) }}, err
 	}
 	t, note, err := w.locate(in.Path)
 	run := func() (worker.ToolResult, error) { return w.readFile(ctx, t, in) }
@@ -85,6 +86,8 @@ func (w *Workspace) readFile(ctx context.Context, t target, in readInput) (resul
 	content := string(head)
 	w.seen.add(t.Path, content, shown)
 	switch {
+	case w.buffers.diverged(t.Path):
+		page = divergedNote + "\n" + page
 	case text.IsUTF16(head):
 		page = utf16Note + "\n" + page
 	case !utf8.ValidString(text.Head(content, maxFileBytes)):

@@ -5,18 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"yoi/internal/protocol"
 	"yoi/internal/text"
 	"yoi/llm"
 	"yoi/worker"
 )
-
-// historyAccess reads what the model has been shown before.
-type historyAccess struct{}
-
-func (historyAccess) judge(*Gate, protocol.PermissionMode, worker.ToolCall) (ruling, error) {
-	return ruling{}, nil
-}
 
 // recalled shows a page of what was pruned, as it was: without line numbers, and with its images on the first page.
 func recalled(content []llm.Block, in readInput, pageBytes int) (worker.ToolResult, error) {

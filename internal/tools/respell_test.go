@@ -52,3 +52,11 @@ func TestARespelledNameIsJudgedAsItself(t *testing.T) {
 		}
 	}
 }
+
+func TestAnAttachmentsNameAsItIsTyped(t *testing.T) {
+	w := newWorld(t, protocol.ModeAsk)
+	w.put("9.41\u202fAM", "x")
+	if data, err := w.ReadAttachment(t.Context(), "9.41 AM"); string(data) != "x" {
+		t.Error(err)
+	}
+}

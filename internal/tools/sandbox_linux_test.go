@@ -19,7 +19,7 @@ import (
 
 func sandboxed(t *testing.T, adjust ...func(*world, *tools.Config)) *world {
 	if !sandbox.Available() {
-		t.Skip("this kernel has no Landlock that can block TCP")
+		t.Skip("this kernel has no Landlock of ABI 3 or later")
 	}
 	return newWorld(t, protocol.ModeWorkspace, adjust...)
 }
@@ -75,7 +75,7 @@ func TestSandboxHidesTheServer(t *testing.T) {
 	}
 }
 
-func TestSandboxHasNoNetwork(t *testing.T) {
+func TestSandboxCannotReachTheHost(t *testing.T) {
 	w := sandboxed(t)
 	self, _ := os.Executable()
 	listen := func(network, address string) string {
@@ -88,8 +88,10 @@ func TestSandboxHasNoNetwork(t *testing.T) {
 	}
 	address := listen("tcp", "127.0.0.1:0")
 	w.blocks(self + " dial tcp " + address)
-	w.blocks(self + " dial udp " + address)
-	w.blocks(self + " listen tcp 127.0.0.1:0")
+	if outside, _ := os.Readlink("/proc/self/ns/net"); w.ok("shell", sh("readlink -n /proc/self/ns/net")) == outside {
+		w.blocks(self + " dial udp " + address)
+		w.blocks(self + " listen tcp 127.0.0.1:0")
+	}
 	w.ok("shell", sh(self+" listen unix own"))
 	if abi, _ := ll.LandlockGetABIVersion(); abi >= 9 {
 		w.blocks(self + " dial unix " + listen("unix", w.path("s")))

@@ -60,7 +60,7 @@ func (w *world) tree() (command string, awaitEnd func()) {
 func TestTreeEndsWithTheShell(t *testing.T) {
 	w := newWorld(t, protocol.ModeFull)
 	command, awaitEnd := w.tree()
-	w.gives("shell", sh(command), "ready\n")
+	w.expect("shell", sh(command), worker.ToolOK, "ready\n[What it left running was killed")
 	awaitEnd()
 }
 

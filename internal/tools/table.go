@@ -4,12 +4,15 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"yoi/internal/strictjson"
 	"yoi/internal/text"
+	"yoi/internal/tools/patch"
+	"yoi/llm"
 	"yoi/worker"
 )
 
@@ -22,6 +25,7 @@ const (
 	KindEdit    Kind = "edit"
 	KindSearch  Kind = "search"
 	KindExecute Kind = "execute"
+	KindFetch   Kind = "fetch"
 	KindOther   Kind = "other"
 )
 
@@ -33,12 +37,16 @@ type builtin struct {
 	subject func(arguments) string
 	// byDefault offers the tool to a session that does not set builtinTools.
 	byDefault bool
+	// extra tools are not offered by default to a model with a small window.
+	extra bool
 	// parallel lets a call overlap others.
 	parallel bool
 	// description and schema go into every request, so each word costs money.
 	description, schema string
-	plan                planner
-	aliases             aliases
+	// grammar is for a provider that takes the input as plain text.
+	grammar string
+	plan    planner
+	aliases aliases
 }
 
 // builtins is in the order in which tools are offered. Any change to what a session is offered resets
@@ -72,30 +80,65 @@ var builtins = []builtin{
 		},
 	},
 	{
+		name: "apply_patch", kind: KindEdit, subject: arguments.patched, byDefault: true, plan: decoding((*Workspace).applyPatch), grammar: patch.Grammar,
+		description: "Change files, all or none. Between *** Begin Patch and *** End Patch come sections: *** Add File: PATH (lines after +), *** Delete File: PATH, " +
+			"or *** Update File: PATH (optional *** Move to: PATH, then chunks of @@ and lines after space, - or +, with context and no line numbers).",
+		schema:  `{"type":"object","properties":{"input":{"type":"string"}},"required":["input"]}`,
+		aliases: aliases{names: []string{"applypatch"}, arguments: map[string][]string{"input": {"patch", "patchtext"}}},
+	},
+	{
 		name: "glob", kind: KindSearch, subject: arguments.pattern, byDefault: true, parallel: true, plan: decoding((*Workspace).glob),
 		description: "List the files and folders that match a pattern, such as * or src/**/*.go. Skips what git ignores.",
-		schema:      `{"type":"object","properties":{"pattern":{"type":"string"}},"required":["pattern"]}`,
-		aliases:     aliases{names: []string{"find_files", "file_search"}, arguments: map[string][]string{"pattern": {"glob", "globpattern"}}},
+		schema:      `{"type":"object","properties":{"pattern":{"type":"string"},"path":{"type":"string"}},"required":["pattern"]}`,
+		aliases:     aliases{names: []string{"find_files", "file_search"}, arguments: map[string][]string{"pattern": {"glob", "globpattern"}, "path": folderAliases}},
 	},
 	{
 		name: "grep", kind: KindSearch, subject: arguments.pattern, byDefault: true, parallel: true, plan: decoding((*Workspace).grep),
-		description: "Find lines by RE2 regular expression; (?i) ignores case. path is a file or folder; glob, such as *.go, chooses files. Skips what git ignores.",
-		schema:      `{"type":"object","properties":{"pattern":{"type":"string"},"path":{"type":"string"},"glob":{"type":"string"}},"required":["pattern"]}`,
+		description: "Find lines by RE2 regular expression. path is a file or folder; glob, such as *.go, chooses files; context adds lines around. Skips what git ignores.",
+		schema:      `{"type":"object","properties":{"pattern":{"type":"string"},"path":{"type":"string"},"glob":{"type":"string"},"context":{"type":"integer"},"ignore_case":{"type":"boolean"},"files_only":{"type":"boolean"}},"required":["pattern"]}`,
 		aliases: aliases{
-			names:     []string{"grep_search", "search_file_content", "rg"},
-			arguments: map[string][]string{"pattern": {"regex", "query"}, "path": {"dirpath", "directory", "filepath"}, "glob": {"include", "filepattern"}},
+			names: []string{"grep_search", "search_file_content", "rg"},
+			arguments: map[string][]string{
+				"pattern": {"regex", "query"}, "path": folderAliases, "glob": {"include", "filepattern"},
+				"context": {"-c", "contextlines"}, "ignore_case": {"-i", "caseinsensitive"}, "files_only": {"fileswithmatches"},
+			},
+			convert: convertGrep,
 		},
 	},
 	{
 		name: "shell", kind: KindExecute, subject: arguments.command, byDefault: true, plan: decoding((*Workspace).runShell),
-		description: "Run a command in a new shell in the workspace, with no input, for up to timeout_seconds (default 120). Background jobs end with it. " +
-			"If a sandbox blocks the network or a write that you need, set unsandboxed to ask the user.",
-		schema: `{"type":"object","properties":{"command":{"type":"string"},"timeout_seconds":{"type":"integer"},"unsandboxed":{"type":"boolean"}},"required":["command"]}`,
+		description: runDescription + "background starts a job that outlives the call, such as a server. " + sandboxDescription,
+		schema:      `{"type":"object","properties":{` + shellProperties + `,"background":{"type":"boolean"}},"required":["command"]}`,
 		aliases: aliases{
 			names:     []string{"bash", "run_shell_command", "run_command", "run_terminal_cmd", "execute_command", "execute_bash", "exec_command", "shell_command"},
-			arguments: map[string][]string{"command": {"cmd"}, "timeout_seconds": nil, "timeout_ms": nil}, convert: convertShell,
+			arguments: map[string][]string{"command": {"cmd"}, "timeout_seconds": nil, "timeout_ms": nil, "background": {"runinbackground", "isbackground"}},
+			convert:   convertShell,
 		},
 	},
+	{
+		name: "job", kind: KindExecute, subject: arguments.job, byDefault: true, extra: true, plan: decoding((*Workspace).job),
+		description: "Wait up to wait_seconds (default 60) for a background job's new output, or with until_exit for its end; or stop it.",
+		schema: `{"type":"object","properties":{"id":{"type":"string"},"wait_seconds":{"type":"integer"},"until_exit":{"type":"boolean"},` +
+			`"stop":{"type":"boolean"}},"required":["id"]}`,
+		aliases: aliases{names: []string{"job_output", "bash_output"}, arguments: map[string][]string{"id": {"jobid", "shellid", "bashid"}, "wait_seconds": nil}},
+	},
+	{
+		name: "fetch", kind: KindFetch, subject: arguments.url, byDefault: true, extra: true, plan: decoding((*Workspace).fetch),
+		description: "Get a web page as text. offset continues a long one.",
+		schema:      `{"type":"object","properties":{"url":{"type":"string"},"offset":{"type":"integer"}},"required":["url"]}`,
+		aliases:     aliases{names: []string{"web_fetch", "webfetch", "fetch_url"}, arguments: map[string][]string{"url": {"uri"}, "offset": {"startindex"}}},
+	},
+}
+
+// The parts of the shell tool that stay when there is no job tool beside it.
+const (
+	runDescription     = "Run a command in a new shell in the workspace, with no input, for up to timeout_seconds (default 120). What it starts ends with it. "
+	sandboxDescription = "If a sandbox blocks something that you need, set unsandboxed to ask the user."
+	shellProperties    = `"command":{"type":"string"},"timeout_seconds":{"type":"integer"},"unsandboxed":{"type":"boolean"}`
+)
+
+func (b builtin) declaration() llm.Tool {
+	return llm.Tool{Name: b.name, Description: b.description, InputSchema: b.schema, Grammar: b.grammar}
 }
 
 // A planner turns a call into an action for the Gate. It must not act, or read a file's content.
@@ -129,11 +172,22 @@ func names(keep func(builtin) bool) []string {
 }
 
 // arguments are those that can say what a call is about.
-type arguments struct{ Command, Pattern, Path string }
+type arguments struct{ Command, Pattern, Path, Input, ID, URL string }
 
 func (a arguments) command() string { return a.Command }
 func (a arguments) pattern() string { return a.Pattern }
+func (a arguments) job() string     { return a.ID }
+func (a arguments) url() string     { return a.URL }
 func (a arguments) path() string    { return a.Path }
+
+func (a arguments) patched() string {
+	sections, _ := patch.Parse(a.Input) // the name alone will do
+	var paths []string
+	for _, section := range sections {
+		paths = append(paths, section.Path)
+	}
+	return strings.Join(paths, ", ")
+}
 
 // A Description is how a front shows a tool call.
 type Description struct {

@@ -13,8 +13,8 @@ import (
 	"yoi/internal/tools/permit"
 	"yoi/internal/tools/proc"
 	"yoi/internal/tools/sandbox"
+	"yoi/internal/tools/snapshot"
 	"yoi/llm"
-	"yoi/worker"
 )
 
 // Rules is the [permissions] table of config.toml.
@@ -46,38 +46,26 @@ func (c Config) OutputDir() string {
 	return filepath.Join(cmp.Or(c.StateDir, os.TempDir()), "tool-output")
 }
 
-// An Approval is a question for the user.
-type Approval struct {
-	Call  worker.ToolCall
-	Title string
-	Diff  *llm.Diff
-	// Grant names what allowing this for the session would cover: every Approval with an equal Grant.
-	Grant string
-}
-
-// A Change is one write by a file tool, with what is needed to undo it.
-type Change struct {
-	// Path is absolute.
-	Path    string
-	Existed bool
-	// Before reads what the file held. Most changes are undone by their sums alone.
-	Before              func() (string, error)
-	BeforeSum, AfterSum [32]byte
-}
+// A Change is what one tool call did to one path, with what is needed to undo it.
+type Change = snapshot.Change
 
 // A Host is the session that the tools work for. It is called from several goroutines.
 type Host interface {
 	// Mode and Rules may change during a turn.
 	Mode() protocol.PermissionMode
 	Rules() Rules
-	// Approve returns nil if the user allows it, now or by an earlier grant. An error's text is for the model.
+	// Grants returns what the user has allowed for the whole session.
+	Grants() []Grant
+	// Approve returns nil if the user allows it, and has then kept any grants that the answer gave. An error's text is for the model.
 	Approve(ctx context.Context, a Approval) error
 	// ReadBuffer returns the editor's text of a file. If ok is false, the disk is used.
 	ReadBuffer(ctx context.Context, path string) (text string, ok bool, err error)
 	// WriteBuffer offers a write to the editor. If written is false, it goes to the disk.
 	WriteBuffer(ctx context.Context, path, text string) (written bool, err error)
-	// Checkpoint precedes each write of the file tools. If it fails, nothing is written. If the write fails, drop is called.
-	Checkpoint(Change) (drop func(), err error)
+	// Checkpoint stores changes. Those of the file tools come before the write: if it fails, nothing is written, and if
+	// the write fails, drop is called.
+	Checkpoint(...Change) (drop func(), err error)
+	JobUpdated(protocol.Job)
 	// Recall returns what a stub in the history stands for, if the path is one that stubs give.
 	Recall(path string) (content []llm.Block, isStub bool, err error)
 	// Mark names this point in the conversation. InSight reports whether the model still sees all that came since.
@@ -93,4 +81,17 @@ type Host interface {
 func SandboxMain() {
 	proc.Main()
 	sandbox.Main()
+}
+
+// DescribeSandbox says in a sentence or two what the sandbox can do on this machine, and how to get the rest.
+func DescribeSandbox() string {
+	if !sandbox.Available() {
+		return "none, so commands need approval in workspace mode. It needs Linux 6.2 or later with Landlock enabled, on amd64 or arm64"
+	}
+	namespace, err := sandbox.NewNamespace()
+	if err != nil {
+		return "ready, but commands get no network, not even localhost, and can change .git/hooks and .git/config: " + err.Error()
+	}
+	namespace.Close()
+	return "ready, with a private network for each session"
 }

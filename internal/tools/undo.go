@@ -3,123 +3,121 @@ package tools
 import (
 	"context"
 	"errors"
-	"io/fs"
+	"path/filepath"
 	"slices"
+	"strings"
 
-	"yoi/internal/files"
-	"yoi/internal/text"
+	"yoi/internal/tools/snapshot"
 )
 
-var errChangedSince = errors.New("someone else has changed the file")
-
-// Undo restores each file to what it was before the first of its changes, which come oldest first. A file
-// that anyone else changed, between them or since, is spared and listed as a conflict.
-func (w *Workspace) Undo(ctx context.Context, changes []Change) (restored, conflicts []string) {
-	var order []string
-	histories := map[string][]Change{}
-	for _, change := range changes {
-		resolved := files.RealOrSame(change.Path)
-		if histories[resolved] == nil {
-			order = append(order, resolved)
-		}
-		histories[resolved] = append(histories[resolved], change)
-	}
-	for _, resolved := range order {
-		history := histories[resolved]
-		if err := w.restore(ctx, history); err != nil {
-			conflicts = append(conflicts, history[0].Path)
-			if !errors.Is(err, errChangedSince) {
-				w.host.Warn("restore_failed", history[0].Path+" was not restored: "+err.Error())
-			}
-		} else {
-			restored = append(restored, history[0].Path)
-		}
-	}
-	return restored, conflicts
+// UndoOptions say how much Undo does.
+type UndoOptions struct {
+	// Commands undoes the changes of commands too. Otherwise they are listed as left.
+	Commands bool
+	// DryRun changes nothing.
+	DryRun bool
+	// Keep, if set, is given what is about to be overwritten. If it fails, nothing is.
+	Keep func([]Change) error
 }
 
-func (w *Workspace) restore(ctx context.Context, history []Change) error {
-	first := history[0]
-	t, err := w.places().resolve(first.Path)
-	if err != nil {
-		return err
+// An Outcome says what became of each path. A folder is not listed if something in it is.
+type Outcome struct {
+	Restored, Conflicts, Left []string
+	// Undone are the changes to the restored paths.
+	Undone []Change
+}
+
+// Undo restores each path to what it was before the first of its changes, which come oldest first. A path that
+// anyone else changed, between them or since, is spared and listed as a conflict.
+func (w *Workspace) Undo(ctx context.Context, changes []Change, options UndoOptions) (Outcome, error) {
+	var reversals []*reversal
+	for _, history := range snapshot.ByPath(changes) {
+		if !options.Commands {
+			history = slices.DeleteFunc(history, func(c Change) bool { return c.ByCommand })
+		}
+		if len(history) > 0 {
+			reversals = append(reversals, w.planReversal(ctx, history))
+		}
 	}
-	now, err := w.loadChanged(ctx, t, history)
-	if err != nil || now.exists == first.Existed && checksum(now.text) == first.BeforeSum {
-		return err
+	// In this order, a folder comes before its entries.
+	sorted := slices.SortedFunc(slices.Values(reversals), func(a, b *reversal) int { return strings.Compare(a.target.Path, b.target.Path) })
+	findBlocked(sorted)
+	if !options.DryRun {
+		if err := reverse(ctx, slices.DeleteFunc(sorted, (*reversal).idle), options.Keep); err != nil {
+			return Outcome{}, err
+		}
 	}
-	history = tookPlace(history, now)
-	if !now.exists || !unbroken(history, now.text) {
-		return errChangedSince
+	return w.outcome(changes, reversals, options), nil
+}
+
+// findBlocked marks the folders that must stay because of what they hold, and the paths that have no folder to go in.
+func findBlocked(sorted []*reversal) {
+	byPath := map[string]*reversal{}
+	for _, r := range slices.Backward(sorted) {
+		byPath[r.target.Path] = r
+		if !r.idle() && r.removes() && r.disk.Mode.IsDir() {
+			r.err = checkEmptied(r.target.Path, byPath)
+		}
 	}
-	switch before, err := first.Before(); {
-	case err != nil:
-		return err
-	case first.Existed && checksum(now.text) == history[len(history)-1].AfterSum:
-		return w.store(ctx, t, now, before)
-	case first.Existed: // the text has moved between a buffer and the disk
-		return w.store(ctx, t, now, text.Restyle(text.Plain(before), now.text))
+	for _, r := range sorted {
+		if !r.idle() && r.to.Exists {
+			r.err = checkParent(r.target.Path, byPath)
+		}
 	}
-	// The protocol cannot close a buffer, so one that is open is emptied.
-	if now.buffer != "" {
-		if _, err := w.host.WriteBuffer(ctx, now.buffer, ""); err != nil {
+}
+
+func reverse(ctx context.Context, sorted []*reversal, keep func([]Change) error) error {
+	var overwritten []Change
+	for _, r := range sorted {
+		overwritten = append(overwritten, r.asChange())
+	}
+	if keep != nil && overwritten != nil {
+		if err := keep(overwritten); err != nil {
 			return err
 		}
 	}
-	if err := t.Remove(); err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return err
+	pass := func(reversals func(func(int, *reversal) bool), step func(*reversal) error) {
+		for _, r := range reversals {
+			if r.err == nil {
+				r.err = step(r)
+			}
+		}
 	}
-	w.markStale(t, now)
+	pass(slices.All(sorted), (*reversal).unlockFolder)
+	pass(slices.Backward(sorted), func(r *reversal) error { return r.remove(ctx) })
+	pass(slices.All(sorted), func(r *reversal) error { return r.put(ctx) })
+	pass(slices.Backward(sorted), (*reversal).lockFolder)
 	return nil
 }
 
-// loadChanged is load, but also sees through a buffer that missed the changes before a restart, which loses its mark.
-func (w *Workspace) loadChanged(ctx context.Context, t target, history []Change) (content, error) {
-	now, err := w.load(ctx, t)
-	if err != nil || now.buffer == "" || checksum(now.text) != history[0].BeforeSum {
-		return now, err
+func (w *Workspace) outcome(changes []Change, reversals []*reversal, options UndoOptions) (o Outcome) {
+	parents := map[string]bool{}
+	for _, change := range changes {
+		parents[filepath.Dir(change.Path)] = true
 	}
-	if disk, err := t.Head(maxFileBytes); err == nil && isResult(string(disk), history[len(history)-1]) {
-		w.markStale(t, now)
-		now = w.freshen(t, now)
-	}
-	return now, nil
-}
-
-// tookPlace leaves out each change after which the file was as before, as when a crash followed the checkpoint.
-func tookPlace(history []Change, now content) (kept []Change) {
-	for i, change := range history {
-		next := Change{Existed: now.exists}
-		if i+1 < len(history) {
-			next = history[i+1]
-		} else {
-			next.BeforeSum = checksum(now.text)
-		}
-		if next.Existed != change.Existed || next.BeforeSum != change.BeforeSum {
-			kept = append(kept, change)
-		}
-	}
-	return kept
-}
-
-// unbroken reports whether each change started where the one before ended, and the last led to now.
-func unbroken(history []Change, now string) bool {
-	for i, change := range history[1:] {
-		if change.Existed && change.BeforeSum == history[i].AfterSum {
+	for _, r := range reversals {
+		path := r.history[0].Path
+		switch {
+		case r.err == nil:
+			if o.Undone = append(o.Undone, r.history...); !parents[path] || r.to.IsFile() {
+				o.Restored = append(o.Restored, path)
+			}
 			continue
+		case errors.Is(r.err, errNotEmpty):
+		case errors.Is(r.err, errChangedSince):
+			o.Conflicts = append(o.Conflicts, path)
+		default:
+			o.Conflicts = append(o.Conflicts, path)
+			w.host.Warn("restore_failed", path+" was not restored: "+r.err.Error())
 		}
-		if before, err := change.Before(); err != nil || !change.Existed || !isResult(before, history[i]) {
-			return false
+		if r.byCommand {
+			o.Left = append(o.Left, path)
 		}
 	}
-	return isResult(now, history[len(history)-1])
-}
-
-// isResult reports whether content is what a change wrote. A buffer lacks the BOM and the line ends that
-// its file has, so it may be seen in any of those forms.
-func isResult(content string, change Change) bool {
-	plain := text.Plain(content)
-	return checksum(content) == change.AfterSum || slices.ContainsFunc([]string{"", "\r\n", text.BOM, text.BOM + "\r\n"}, func(style string) bool {
-		return checksum(text.Restyle(plain, style)) == change.AfterSum
-	})
+	for _, path := range snapshot.ChangedByCommands(changes, !options.Commands) {
+		if !options.Commands || !slices.Contains(o.Left, path) {
+			o.Left = append(o.Left, path)
+		}
+	}
+	return o
 }

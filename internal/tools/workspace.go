@@ -4,39 +4,66 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"yoi/internal/text"
+	"yoi/internal/tools/jobs"
 	"yoi/internal/tools/output"
-	"yoi/llm"
 	"yoi/worker"
 )
 
-// A Workspace is the built-in tools of one session. It is safe for concurrent use.
+// A Workspace is the built-in tools of one session, under one configuration. It is safe for concurrent use.
 type Workspace struct {
 	cwd     string
 	config  Config
 	host    Host
 	gate    *Gate
-	outputs output.Store
 	shell   func() shell
 	seen    seenLines
-	// stale maps a file that we changed on the disk to the checksum of the buffer that missed the change.
-	stale sync.Map
+	buffers *bufferMemory
+	// lastPage is the page that fetch is paging through.
+	lastPage atomic.Pointer[page]
+
+	// These outlast a change of the configuration.
+	outputs *output.Store
+	jobs    *jobs.Table
+	network *network
 }
 
 // Open returns the tools for a folder. It touches nothing until a tool is used.
 func Open(cwd string, config Config, host Host) *Workspace {
+	w := &Workspace{
+		cwd: cwd, host: host, buffers: &bufferMemory{}, outputs: &output.Store{Parent: config.OutputDir()},
+		jobs: &jobs.Table{Updated: host.JobUpdated}, network: &network{questions: make(chan hostQuestion)},
+	}
+	return w.under(config)
+}
+
+// Reconfigure returns the Workspace that takes this one's place, and its jobs. This one needs no Close.
+func (w *Workspace) Reconfigure(config Config) *Workspace {
+	w.gate.recorder.close()
+	return w.under(config)
+}
+
+func (w *Workspace) under(config Config) *Workspace {
 	return &Workspace{
-		cwd: cwd, config: config, host: host,
-		gate:    newGate(cwd, config, host),
-		outputs: output.Store{Parent: config.OutputDir()},
-		seen:    seenLines{host: host, files: map[string]seenFile{}},
-		shell:   sync.OnceValue(func() shell { return findShell(config.Shell) }),
+		cwd: w.cwd, config: config, host: w.host, buffers: w.buffers, outputs: w.outputs, jobs: w.jobs, network: w.network,
+		gate:  newGate(w.cwd, config, w.host, w.buffers),
+		seen:  seenLines{host: w.host, files: map[string]seenFile{}},
+		shell: sync.OnceValue(func() shell { return findShell(config.Shell) }),
 	}
 }
 
-// Close removes the long outputs that were saved.
-func (w *Workspace) Close() { w.outputs.Close() }
+// Close ends the jobs, and removes the long outputs that were saved.
+func (w *Workspace) Close() {
+	w.jobs.Close()
+	w.network.close()
+	w.gate.recorder.close()
+	w.outputs.Close()
+}
+
+// Jobs returns the session's background jobs.
+func (w *Workspace) Jobs() *jobs.Table { return w.jobs }
 
 // Gate returns the session's gate, which its MCP tools pass too.
 func (w *Workspace) Gate() *Gate { return w.gate }
@@ -51,7 +78,7 @@ func (w *Workspace) Tools(names []string) []worker.Tool {
 			continue
 		}
 		offered = append(offered, worker.Tool{
-			Tool:     llm.Tool{Name: tool.name, Description: tool.description, InputSchema: tool.schema},
+			Tool:     tool.declaration(),
 			Parallel: tool.parallel, Aliases: tool.aliases.names, Adapt: tool.aliases.adapt,
 			Run: func(ctx context.Context, call worker.ToolCall) worker.ToolResult {
 				action, err := tool.plan(w, ctx, call)

@@ -5,12 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
-	"runtime"
 	"strings"
 	"unicode/utf8"
 
-	"yoi/internal/files"
 	"yoi/internal/text"
 	"yoi/internal/tools/search"
 	"yoi/worker"
@@ -30,10 +27,7 @@ type editInput struct {
 
 func (w *Workspace) write(ctx context.Context, _ worker.ToolCall, in writeInput) (Action, error) {
 	return w.planChange(ctx, in.Path, func(t target, old content) (string, string, error) {
-		switch {
-		case runtime.GOOS == "windows" && files.IsDeviceName(filepath.Base(t.Path)):
-			return "", "", fmt.Errorf("the name %s is reserved for a device on Windows", t.shown)
-		case !old.exists:
+		if !old.exists {
 			return in.Content, "Created " + t.shown, w.checkPasted(t, old, in.Content)
 		}
 		return text.Restyle(in.Content, old.text), "Replaced " + t.shown, cmp.Or(w.checkReplace(t, old), w.checkPasted(t, old, in.Content))

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -27,7 +28,8 @@ type command struct {
 func commands() []command {
 	return []command{
 		{"compact", "Summarise the session to make room", (*server).compact},
-		{"undo", "Undo the last turn and its file edits", (*server).undo},
+		{"undo", "Undo the last turn, with what its edits and commands did to files", (*server).undo},
+		{"redo", "Take back the last undo", (*server).redo},
 		{"usage", "Show cost, context, budgets and quotas", (*server).usage},
 	}
 }
@@ -87,18 +89,41 @@ func (s *server) compact(ctx context.Context, v *view) (string, error) {
 }
 
 func (s *server) undo(ctx context.Context, v *view) (string, error) {
-	result, err := s.core.Sessions.Rewind(ctx, protocol.RewindParams{SessionParams: named(v.id), Files: true})
+	result, err := s.core.Sessions.Rewind(ctx, protocol.RewindParams{SessionParams: named(v.id), Commands: true})
 	if _, noTurn := errors.AsType[*strictjson.Mistake](err); noTurn {
 		return "There is no turn to undo.", nil
 	}
-	lines := []string{"The last turn is undone. The effects of its commands stay.\n"}
-	for _, path := range result.Restored {
-		lines = append(lines, "- Restored `"+path+"`")
+	lines := append([]string{"The last turn is undone. `/redo` brings it back.\n"}, listFiles(result.Restored, result.Conflicts)...)
+	for _, path := range result.Left {
+		if !slices.Contains(result.Conflicts, path) && !slices.ContainsFunc(result.Uncovered, func(u protocol.Uncovered) bool { return u.Path == path }) {
+			lines = append(lines, "- Left `"+path+"`, which holds other files")
+		}
 	}
-	for _, path := range result.Conflicts {
-		lines = append(lines, "- Left `"+path+"`, which has changed since")
+	for _, gap := range result.Uncovered {
+		if gap.Path != "" {
+			gap.Reason = "`" + gap.Path + "`: " + gap.Reason
+		}
+		lines = append(lines, "- Not undone: "+gap.Reason)
 	}
 	return strings.Join(lines, "\n"), err
+}
+
+func (s *server) redo(ctx context.Context, v *view) (string, error) {
+	result, err := s.core.Sessions.Redo(ctx, named(v.id))
+	if _, noRewind := errors.AsType[*strictjson.Mistake](err); noRewind {
+		return "There is no undo to take back.", nil
+	}
+	return strings.Join(append([]string{"The turn is back.\n"}, listFiles(result.Restored, result.Conflicts)...), "\n"), err
+}
+
+func listFiles(restored, conflicts []string) (lines []string) {
+	for _, path := range restored {
+		lines = append(lines, "- Restored `"+path+"`")
+	}
+	for _, path := range conflicts {
+		lines = append(lines, "- Left `"+path+"`, which has changed since")
+	}
+	return lines
 }
 
 func (s *server) usage(ctx context.Context, v *view) (string, error) {

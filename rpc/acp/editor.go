@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+	"slices"
 	"unicode/utf8"
 
 	sdk "github.com/coder/acp-go-sdk"
@@ -34,20 +35,29 @@ func (editor) CallTool(context.Context, protocol.ToolCallParams) (protocol.ToolC
 
 func (e editor) Approve(ctx context.Context, p protocol.ApproveParams) (protocol.ApproveResult, error) {
 	call := sdk.ToolCallUpdate{
-		ToolCallId: sdk.ToolCallId(p.ToolCallID), Title: sdk.PatchSet(p.Title), Kind: sdk.PatchSet(kindOf(p.Name)),
-		RawInput: sdk.PatchSet(json.RawMessage(p.Input)), Content: sdk.PatchSet(resultOf(nil, p.Diff)),
+		ToolCallId: sdk.ToolCallId(p.ToolCallID), Title: sdk.PatchSet(p.TitleBesideDiffs()), Kind: sdk.PatchSet(kindOf(p.Name)),
+		RawInput: sdk.PatchSet(json.RawMessage(p.Input)), Content: sdk.PatchSet(resultOf(nil, protocol.DiffsOf(p.Diff, p.Diffs)...)),
+	}
+	options := []sdk.PermissionOption{
+		{OptionId: sdk.PermissionOptionId(protocol.Allow), Name: "Allow", Kind: sdk.PermissionOptionKindAllowOnce},
+		{OptionId: sdk.PermissionOptionId(protocol.AllowSession), Name: "Allow for this session", Kind: sdk.PermissionOptionKindAllowAlways},
+		{OptionId: sdk.PermissionOptionId(protocol.Deny), Name: "Deny", Kind: sdk.PermissionOptionKindRejectOnce},
+	}
+	// The wider answers come last, so that a program that picks by kind or by position never gets one by accident.
+	for _, option := range p.Options {
+		options = append(options, sdk.PermissionOption{OptionId: sdk.PermissionOptionId(option.ID), Name: option.Label, Kind: sdk.PermissionOptionKindAllowAlways})
 	}
 	answer, err := ask[sdk.RequestPermissionResponse](ctx, e.conn, "session/request_permission", sdk.RequestPermissionRequest{
-		SessionId: sdk.SessionId(p.SessionID), ToolCall: call, Options: []sdk.PermissionOption{
-			{OptionId: sdk.PermissionOptionId(protocol.Allow), Name: "Allow", Kind: sdk.PermissionOptionKindAllowOnce},
-			{OptionId: sdk.PermissionOptionId(protocol.AllowSession), Name: "Allow for this session", Kind: sdk.PermissionOptionKindAllowAlways},
-			{OptionId: sdk.PermissionOptionId(protocol.Deny), Name: "Deny", Kind: sdk.PermissionOptionKindRejectOnce},
-		},
+		SessionId: sdk.SessionId(p.SessionID), ToolCall: call, Options: options,
 	})
-	if selected := answer.Outcome.Selected; selected != nil {
-		return protocol.ApproveResult{Decision: protocol.Decision(selected.OptionId)}, err
+	selected := answer.Outcome.Selected
+	if selected == nil {
+		return protocol.ApproveResult{Decision: protocol.Deny}, err
 	}
-	return protocol.ApproveResult{Decision: protocol.Deny}, err
+	if id := protocol.OptionID(selected.OptionId); slices.ContainsFunc(p.Options, func(o protocol.ApproveOption) bool { return o.ID == id }) {
+		return protocol.ApproveResult{Decision: protocol.Allow, Option: id}, err
+	}
+	return protocol.ApproveResult{Decision: protocol.Decision(selected.OptionId)}, err
 }
 
 // ReadFile asks for text files only. ACP has no answer that means "use the disk", and editors would garble the rest.

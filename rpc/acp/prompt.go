@@ -124,7 +124,7 @@ func attachable(path string) bool {
 }
 
 func isImage(data []byte) bool {
-	_, err := llm.Image(data)
+	_, _, err := llm.FitImage(data)
 	return err == nil
 }
 

@@ -70,7 +70,7 @@ func (v *view) replayTool(use, result protocol.Part) {
 	v.send(sdk.SessionUpdate{ToolCall: &sdk.SessionUpdateToolCall{
 		ToolCallId: sdk.ToolCallId(use.ToolCallID), Title: use.Title, Kind: sdk.ToolKind(call.Kind),
 		RawInput: json.RawMessage(use.Input), Locations: v.locations(call.Path),
-		Status: statusOf(result.IsError != nil && !*result.IsError), Content: resultOf(result.Content, result.Diff),
+		Status: statusOf(result.IsError != nil && !*result.IsError), Content: resultOf(result.Content, protocol.DiffsOf(result.Diff, nil)...),
 	}})
 }
 

@@ -56,13 +56,13 @@ func (v *view) toolOutput(n *protocol.ToolOutput) {
 	t := v.tool(n.ToolCallID)
 	t.output += n.Delta
 	t.output = strings.ToValidUTF8(t.output[max(len(t.output)-liveOutputBytes, 0):], "")
-	v.send(sdk.UpdateToolCall(t.id, sdk.WithUpdateContent(resultOf(protocol.Content{protocol.TextPart(t.output)}, nil))))
+	v.send(sdk.UpdateToolCall(t.id, sdk.WithUpdateContent(resultOf(protocol.Content{protocol.TextPart(t.output)}))))
 }
 
 func (v *view) endTool(n *protocol.ToolEnd) {
 	id := sdk.ToolCallId(n.ToolCallID)
 	v.tools = slices.DeleteFunc(v.tools, func(t *tool) bool { return t.id == id })
-	v.send(sdk.UpdateToolCall(id, sdk.WithUpdateStatus(statusOf(n.Status == worker.ToolOK)), sdk.WithUpdateContent(resultOf(n.Content, n.Diff))))
+	v.send(sdk.UpdateToolCall(id, sdk.WithUpdateStatus(statusOf(n.Status == worker.ToolOK)), sdk.WithUpdateContent(resultOf(n.Content, protocol.DiffsOf(n.Diff, n.Diffs)...))))
 }
 
 // abandonTools ends the calls of a reply that was cut short, which would otherwise spin for ever.
@@ -93,12 +93,14 @@ func (v *view) locations(path string) []sdk.ToolCallLocation {
 	return []sdk.ToolCallLocation{{Path: path}}
 }
 
-// resultOf shows a diff if there is one. Text is fenced, because editors take it for Markdown.
-func resultOf(content protocol.Content, diff *llm.Diff) []sdk.ToolCallContent {
-	if diff != nil {
-		return []sdk.ToolCallContent{{Diff: &sdk.ToolCallContentDiff{Path: diff.Path, OldText: diff.OldText, NewText: diff.NewText}}}
+// resultOf shows the diffs if there are any. Text is fenced, because editors take it for Markdown.
+func resultOf(content protocol.Content, diffs ...llm.Diff) (shown []sdk.ToolCallContent) {
+	for _, diff := range diffs {
+		shown = append(shown, sdk.ToolCallContent{Diff: &sdk.ToolCallContentDiff{Path: diff.Path, OldText: diff.OldText, NewText: diff.NewText}})
 	}
-	var shown []sdk.ToolCallContent
+	if shown != nil {
+		return shown
+	}
 	for _, part := range content {
 		if part.Text != nil {
 			part = protocol.TextPart(markdown.Fenced(*part.Text))

@@ -61,16 +61,32 @@ class AsyncRequests(ABC):
         """Returns a session, and its files if asked, to just before a turn."""
 
     @overload
+    async def request(self, method: Literal["session/redo"], params: protocol.SessionParams) -> protocol.RedoResult:
+        """Takes back the last rewind, with its files. It works until the next send or compaction."""
+
+    @overload
+    async def request(self, method: Literal["session/changes"], params: protocol.ChangesParams) -> protocol.ChangesResult:
+        """Shows how a turn changed files, with its commands too."""
+
+    @overload
     async def request(self, method: Literal["session/compact"], params: protocol.SessionParams) -> protocol.CompactResult:
         """Has the model summarise the history. Every message stays readable."""
 
     @overload
     async def request(self, method: Literal["session/close"], params: protocol.SessionParams) -> protocol.Empty:
-        """Unlocks a session for other processes, and stops its MCP servers."""
+        """Unlocks a session for other processes, and stops its jobs and MCP servers."""
 
     @overload
     async def request(self, method: Literal["session/delete"], params: protocol.SessionParams) -> protocol.Empty:
         """Erases a session. Its cost still counts against the budgets."""
+
+    @overload
+    async def request(self, method: Literal["jobs/list"], params: protocol.SessionParams) -> protocol.JobsResult:
+        """Lists the session's background jobs in this process, including the latest that have ended."""
+
+    @overload
+    async def request(self, method: Literal["jobs/stop"], params: protocol.JobParams) -> protocol.JobsResult:
+        """Ends a background job, even during a turn, and lists the jobs."""
 
     @overload
     async def request(self, method: Literal["usage/get"], params: protocol.UsageParams = ...) -> protocol.UsageResult:
@@ -150,16 +166,32 @@ class Requests(ABC):
         """Returns a session, and its files if asked, to just before a turn."""
 
     @overload
+    def request(self, method: Literal["session/redo"], params: protocol.SessionParams) -> protocol.RedoResult:
+        """Takes back the last rewind, with its files. It works until the next send or compaction."""
+
+    @overload
+    def request(self, method: Literal["session/changes"], params: protocol.ChangesParams) -> protocol.ChangesResult:
+        """Shows how a turn changed files, with its commands too."""
+
+    @overload
     def request(self, method: Literal["session/compact"], params: protocol.SessionParams) -> protocol.CompactResult:
         """Has the model summarise the history. Every message stays readable."""
 
     @overload
     def request(self, method: Literal["session/close"], params: protocol.SessionParams) -> protocol.Empty:
-        """Unlocks a session for other processes, and stops its MCP servers."""
+        """Unlocks a session for other processes, and stops its jobs and MCP servers."""
 
     @overload
     def request(self, method: Literal["session/delete"], params: protocol.SessionParams) -> protocol.Empty:
         """Erases a session. Its cost still counts against the budgets."""
+
+    @overload
+    def request(self, method: Literal["jobs/list"], params: protocol.SessionParams) -> protocol.JobsResult:
+        """Lists the session's background jobs in this process, including the latest that have ended."""
+
+    @overload
+    def request(self, method: Literal["jobs/stop"], params: protocol.JobParams) -> protocol.JobsResult:
+        """Ends a background job, even during a turn, and lists the jobs."""
 
     @overload
     def request(self, method: Literal["usage/get"], params: protocol.UsageParams = ...) -> protocol.UsageResult:

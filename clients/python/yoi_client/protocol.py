@@ -9,6 +9,12 @@ if TYPE_CHECKING:
     from typing_extensions import NotRequired
 
 
+class ApproveOption(TypedDict):
+    """An answer that allows more than the one call."""
+    id: OptionID
+    label: str
+
+
 class ApproveParams(TypedDict):
     """Ask the user to allow a tool call."""
     sessionId: str
@@ -18,13 +24,24 @@ class ApproveParams(TypedDict):
     input: dict[str, Any]
     """Matches the tool's schema."""
     title: str
-    """Says what would happen. It has the whole of a command or of an MCP call's input, so it may be long."""
+    """Says what would happen. It has the whole of a command, of an MCP call's input or of a patch to several files, so it may be long."""
+    reason: NotRequired[str]
+    """Says why the user is asked."""
     diff: NotRequired[Diff]
+    """Present if exactly one file would change."""
+    diffs: NotRequired[list[Diff]]
+    """Has each file that apply_patch would change."""
+    options: NotRequired[list[ApproveOption]]
+    """Wider answers, each of which holds for the rest of the session."""
 
 
 class ApproveResult(TypedDict):
     """The user's answer."""
     decision: Decision
+    option: NotRequired[OptionID]
+    """The id of one of the request's options. It counts beside a decision that allows."""
+    save: NotRequired[bool]
+    """Also writes the option's rule to config.toml, for every session."""
     message: NotRequired[str]
     """Passed to the model."""
 
@@ -198,6 +215,20 @@ class Capabilities(TypedDict):
     """Asks for fs/read and fs/write."""
 
 
+class ChangesParams(TypedDict):
+    """Name a turn."""
+    sessionId: str
+    turnId: NotRequired[str]
+    """By default the last turn."""
+
+
+class ChangesResult(TypedDict):
+    """The net change of a turn."""
+    turnId: str
+    diffs: list[Diff]
+    uncovered: list[Uncovered]
+
+
 class CompactResult(TypedDict):
     """The session after compaction."""
     compacted: bool
@@ -222,7 +253,7 @@ class ConfigureParams(TypedDict):
     tools: NotRequired[list[Tool] | None]
     """Run by the client, through tool/call."""
     builtinTools: NotRequired[list[str] | None]
-    """Names the server's tools that are offered. With a cwd the default is all of them."""
+    """Names the server's tools that are offered. With a cwd the default is all of them, and each model gets those that suit it."""
     mcpServers: NotRequired[list[MCPServer] | None]
     """Added to those of the configuration."""
     permissionMode: NotRequired[PermissionMode | None]
@@ -270,7 +301,7 @@ class CreateParams(TypedDict):
     tools: NotRequired[list[Tool]]
     """Run by the client, through tool/call."""
     builtinTools: NotRequired[list[str]]
-    """Names the server's tools that are offered. With a cwd the default is all of them."""
+    """Names the server's tools that are offered. With a cwd the default is all of them, and each model gets those that suit it."""
     mcpServers: NotRequired[list[MCPServer]]
     """Added to those of the configuration."""
     permissionMode: NotRequired[PermissionMode]
@@ -311,6 +342,10 @@ class Diff(TypedDict):
     oldText: str | None
     """Null for a new file."""
     newText: str
+    deleted: NotRequired[bool]
+    """Says that the file is gone. NewText is then empty."""
+    note: NotRequired[str]
+    """Says what the texts do not show, such as a new mode, or why they are left empty."""
 
 
 Effort: TypeAlias = 'Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]'
@@ -427,7 +462,7 @@ class GetResult(TypedDict):
     tools: NotRequired[list[Tool]]
     """Run by the client, through tool/call."""
     builtinTools: NotRequired[list[str]]
-    """Names the server's tools that are offered. With a cwd the default is all of them."""
+    """Names the server's tools that are offered. With a cwd the default is all of them, and each model gets those that suit it."""
     mcpServers: NotRequired[list[MCPServer]]
     """Added to those of the configuration."""
     permissionMode: NotRequired[PermissionMode]
@@ -488,6 +523,48 @@ class InitializeResult(TypedDict):
     features: list[str]
     """Names every method that this server has, and every param, as "session/send.responseFormat"."""
     limits: Limits
+
+
+class Job(TypedDict):
+    """A command that the model started in the background."""
+    jobId: str
+    command: str
+    status: JobStatus
+    exitCode: NotRequired[int]
+    """Present once the job has exited."""
+    ports: list[int]
+    """Those on this machine at which the job listens. For a job in the sandbox, they are on 127.0.0.1."""
+
+
+class JobParams(TypedDict):
+    """Name a job."""
+    sessionId: str
+    jobId: str
+
+
+JobStatus: TypeAlias = 'Literal["running", "exited", "stopped"]'
+"""Says whether a job still runs."""
+
+
+class JobUpdated(TypedDict):
+    """Says that a background job has started or ended, or that its ports have changed. It may come between turns."""
+    sessionId: str
+    turnId: NotRequired[str]
+    """Present inside a turn."""
+    seq: int
+    """Counts the session's notifications on this connection, from 1 and without gaps."""
+    jobId: str
+    command: str
+    status: JobStatus
+    exitCode: NotRequired[int]
+    """Present once the job has exited."""
+    ports: list[int]
+    """Those on this machine at which the job listens. For a job in the sandbox, they are on 127.0.0.1."""
+
+
+class JobsResult(TypedDict):
+    """Lists a session's jobs, oldest first."""
+    jobs: list[Job]
 
 
 class Limits(TypedDict):
@@ -614,6 +691,10 @@ class ModelsResult(TypedDict):
     models: list[Model]
     problems: list[Problem]
     """Names the providers that could not be asked."""
+
+
+OptionID: TypeAlias = 'Literal["prefix", "edits", "folder", "host"]'
+"""Names a wider answer."""
 
 
 class Outcome(TypedDict):
@@ -780,6 +861,15 @@ ReasoningOutput: TypeAlias = 'Literal["none", "summary", "full"]'
 """How much of its reasoning a model shows."""
 
 
+class RedoResult(TypedDict):
+    """Lists files by their absolute paths."""
+    turnId: str
+    """The first turn that is back."""
+    restored: list[str]
+    conflicts: list[str]
+    """The files that were changed after the rewind, and are left as they are."""
+
+
 class ResponseFormat(TypedDict):
     """Constrains the answer of one turn."""
     type: FormatType
@@ -795,16 +885,25 @@ class RewindParams(TypedDict):
     turnId: NotRequired[str]
     """The first turn to undo. The default is the last turn."""
     files: NotRequired[bool]
-    """Also restores what the write and edit tools changed. The effects of commands stay."""
+    """Also restores what the write, edit and apply_patch tools changed."""
+    commands: NotRequired[bool]
+    """Like files, but also restores what commands changed in the workspace."""
+    dryRun: NotRequired[bool]
+    """Only says what would happen."""
 
 
 class RewindResult(TypedDict):
     """Lists files by their absolute paths."""
     turnId: str
     """The first turn that was undone."""
+    content: list[Part]
+    """The message with which that turn began."""
     restored: list[str]
     conflicts: list[str]
     """The files that were changed by someone else, and are left as they are."""
+    left: list[str]
+    """The files that commands changed, and that were not restored."""
+    uncovered: list[Uncovered]
 
 
 Role: TypeAlias = 'Literal["user", "assistant", "tool", "system"]'
@@ -906,7 +1005,7 @@ class SessionUpdated(TypedDict):
     tools: NotRequired[list[Tool]]
     """Run by the client, through tool/call."""
     builtinTools: NotRequired[list[str]]
-    """Names the server's tools that are offered. With a cwd the default is all of them."""
+    """Names the server's tools that are offered. With a cwd the default is all of them, and each model gets those that suit it."""
     mcpServers: NotRequired[list[MCPServer]]
     """Added to those of the configuration."""
     permissionMode: NotRequired[PermissionMode]
@@ -946,7 +1045,7 @@ class Settings(TypedDict):
     tools: NotRequired[list[Tool]]
     """Run by the client, through tool/call."""
     builtinTools: NotRequired[list[str]]
-    """Names the server's tools that are offered. With a cwd the default is all of them."""
+    """Names the server's tools that are offered. With a cwd the default is all of them, and each model gets those that suit it."""
     mcpServers: NotRequired[list[MCPServer]]
     """Added to those of the configuration."""
     permissionMode: NotRequired[PermissionMode]
@@ -1025,6 +1124,9 @@ class ToolEnd(TypedDict):
     status: ToolStatus
     content: list[Part]
     diff: NotRequired[Diff]
+    """Present if a file tool changed exactly one file."""
+    diffs: NotRequired[list[Diff]]
+    """Has each file that apply_patch changed."""
 
 
 class ToolOutput(TypedDict):
@@ -1157,6 +1259,13 @@ class TurnSteered(TypedDict):
     seq: int
     """Counts the session's notifications on this connection, from 1 and without gaps."""
     content: list[Part]
+
+
+class Uncovered(TypedDict):
+    """A change by a command that was not recorded, and so cannot be shown or undone."""
+    path: NotRequired[str]
+    """Absent if it is not known what changed."""
+    reason: str
 
 
 class Usage(TypedDict):
@@ -1296,6 +1405,11 @@ class SessionWarningEvent(TypedDict):
     params: SessionWarning
 
 
+class JobUpdatedEvent(TypedDict):
+    method: Literal["job/updated"]
+    params: JobUpdated
+
+
 Event: TypeAlias = (
     TurnStartEvent
     | TurnSteeredEvent
@@ -1313,6 +1427,7 @@ Event: TypeAlias = (
     | SessionUpdatedEvent
     | SessionCompactedEvent
     | SessionWarningEvent
+    | JobUpdatedEvent
 )
 """A notification. A test of event["method"] narrows the type of event["params"]."""
 
@@ -1339,7 +1454,7 @@ class CreateKeywords(TypedDict):
     max_tokens: NotRequired[int]
     """Limits the output of each call."""
     builtin_tools: NotRequired[list[str]]
-    """Names the server's tools that are offered. With a cwd the default is all of them."""
+    """Names the server's tools that are offered. With a cwd the default is all of them, and each model gets those that suit it."""
     mcp_servers: NotRequired[list[MCPServer]]
     """Added to those of the configuration."""
     permission_mode: NotRequired[PermissionMode]
@@ -1364,7 +1479,7 @@ class ConfigureKeywords(TypedDict):
     max_tokens: NotRequired[int | None]
     """Limits the output of each call."""
     builtin_tools: NotRequired[list[str] | None]
-    """Names the server's tools that are offered. With a cwd the default is all of them."""
+    """Names the server's tools that are offered. With a cwd the default is all of them, and each model gets those that suit it."""
     mcp_servers: NotRequired[list[MCPServer] | None]
     """Added to those of the configuration."""
     permission_mode: NotRequired[PermissionMode | None]

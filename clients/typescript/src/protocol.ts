@@ -28,12 +28,20 @@ export interface Methods {
   "session/fork": { params: ForkParams; result: ForkResult };
   /** Returns a session, and its files if asked, to just before a turn. */
   "session/rewind": { params: RewindParams; result: RewindResult };
+  /** Takes back the last rewind, with its files. It works until the next send or compaction. */
+  "session/redo": { params: SessionParams; result: RedoResult };
+  /** Shows how a turn changed files, with its commands too. */
+  "session/changes": { params: ChangesParams; result: ChangesResult };
   /** Has the model summarise the history. Every message stays readable. */
   "session/compact": { params: SessionParams; result: CompactResult };
-  /** Unlocks a session for other processes, and stops its MCP servers. */
+  /** Unlocks a session for other processes, and stops its jobs and MCP servers. */
   "session/close": { params: SessionParams; result: Empty };
   /** Erases a session. Its cost still counts against the budgets. */
   "session/delete": { params: SessionParams; result: Empty };
+  /** Lists the session's background jobs in this process, including the latest that have ended. */
+  "jobs/list": { params: SessionParams; result: JobsResult };
+  /** Ends a background job, even during a turn, and lists the jobs. */
+  "jobs/stop": { params: JobParams; result: JobsResult };
   /** Totals tokens and cost by day and model, and shows what is left of each budget. */
   "usage/get": { params: UsageParams; result: UsageResult };
   /** Cancels one send or compaction. The server also sends it, as a notification, to withdraw a request of its own. */
@@ -74,6 +82,13 @@ export interface Notifications {
   "session/updated": SessionUpdated;
   "session/compacted": SessionCompacted;
   "session/warning": SessionWarning;
+  "job/updated": JobUpdated;
+}
+
+/** An answer that allows more than the one call. */
+export interface ApproveOption {
+  id: OptionID;
+  label: string;
 }
 
 /** Ask the user to allow a tool call. */
@@ -84,14 +99,25 @@ export interface ApproveParams {
   name: string;
   /** Matches the tool's schema. */
   input: Record<string, unknown>;
-  /** Says what would happen. It has the whole of a command or of an MCP call's input, so it may be long. */
+  /** Says what would happen. It has the whole of a command, of an MCP call's input or of a patch to several files, so it may be long. */
   title: string;
+  /** Says why the user is asked. */
+  reason?: string;
+  /** Present if exactly one file would change. */
   diff?: Diff;
+  /** Has each file that apply_patch would change. */
+  diffs?: Diff[];
+  /** Wider answers, each of which holds for the rest of the session. */
+  options?: ApproveOption[];
 }
 
 /** The user's answer. */
 export interface ApproveResult {
   decision: Decision;
+  /** The id of one of the request's options. It counts beside a decision that allows. */
+  option?: OptionID;
+  /** Also writes the option's rule to config.toml, for every session. */
+  save?: boolean;
   /** Passed to the model. */
   message?: string;
 }
@@ -263,6 +289,20 @@ export interface Capabilities {
   fs?: boolean;
 }
 
+/** Name a turn. */
+export interface ChangesParams {
+  sessionId: string;
+  /** By default the last turn. */
+  turnId?: string;
+}
+
+/** The net change of a turn. */
+export interface ChangesResult {
+  turnId: string;
+  diffs: Diff[];
+  uncovered: Uncovered[];
+}
+
 /** The session after compaction. */
 export interface CompactResult {
   /** False if there was nothing to summarise, or the request was cancelled. */
@@ -286,7 +326,7 @@ export interface ConfigureParams {
   maxTokens?: number | null;
   /** Run by the client, through tool/call. */
   tools?: Tool[] | null;
-  /** Names the server's tools that are offered. With a cwd the default is all of them. */
+  /** Names the server's tools that are offered. With a cwd the default is all of them, and each model gets those that suit it. */
   builtinTools?: string[] | null;
   /** Added to those of the configuration. */
   mcpServers?: MCPServer[] | null;
@@ -333,7 +373,7 @@ export interface CreateParams {
   maxTokens?: number;
   /** Run by the client, through tool/call. */
   tools?: Tool[];
-  /** Names the server's tools that are offered. With a cwd the default is all of them. */
+  /** Names the server's tools that are offered. With a cwd the default is all of them, and each model gets those that suit it. */
   builtinTools?: string[];
   /** Added to those of the configuration. */
   mcpServers?: MCPServer[];
@@ -373,6 +413,10 @@ export interface Diff {
   /** Null for a new file. */
   oldText: string | null;
   newText: string;
+  /** Says that the file is gone. NewText is then empty. */
+  deleted?: boolean;
+  /** Says what the texts do not show, such as a new mode, or why they are left empty. */
+  note?: string;
 }
 
 /** How hard a model thinks. */
@@ -483,7 +527,7 @@ export interface GetResult {
   maxTokens?: number;
   /** Run by the client, through tool/call. */
   tools?: Tool[];
-  /** Names the server's tools that are offered. With a cwd the default is all of them. */
+  /** Names the server's tools that are offered. With a cwd the default is all of them, and each model gets those that suit it. */
   builtinTools?: string[];
   /** Added to those of the configuration. */
   mcpServers?: MCPServer[];
@@ -544,6 +588,47 @@ export interface InitializeResult {
   /** Names every method that this server has, and every param, as "session/send.responseFormat". */
   features: string[];
   limits: Limits;
+}
+
+/** A command that the model started in the background. */
+export interface Job {
+  jobId: string;
+  command: string;
+  status: JobStatus;
+  /** Present once the job has exited. */
+  exitCode?: number;
+  /** Those on this machine at which the job listens. For a job in the sandbox, they are on 127.0.0.1. */
+  ports: number[];
+}
+
+/** Name a job. */
+export interface JobParams {
+  sessionId: string;
+  jobId: string;
+}
+
+/** Says whether a job still runs. */
+export type JobStatus = "running" | "exited" | "stopped";
+
+/** Says that a background job has started or ended, or that its ports have changed. It may come between turns. */
+export interface JobUpdated {
+  sessionId: string;
+  /** Present inside a turn. */
+  turnId?: string;
+  /** Counts the session's notifications on this connection, from 1 and without gaps. */
+  seq: number;
+  jobId: string;
+  command: string;
+  status: JobStatus;
+  /** Present once the job has exited. */
+  exitCode?: number;
+  /** Those on this machine at which the job listens. For a job in the sandbox, they are on 127.0.0.1. */
+  ports: number[];
+}
+
+/** Lists a session's jobs, oldest first. */
+export interface JobsResult {
+  jobs: Job[];
 }
 
 /** The sizes past which input is refused. */
@@ -671,6 +756,9 @@ export interface ModelsResult {
   /** Names the providers that could not be asked. */
   problems: Problem[];
 }
+
+/** Names a wider answer. */
+export type OptionID = "prefix" | "edits" | "folder" | "host";
 
 /** The result of a turn. */
 export interface Outcome {
@@ -830,6 +918,15 @@ export type ReasoningKind = "none" | "effort" | "budget" | "adaptive" | "level" 
 /** How much of its reasoning a model shows. */
 export type ReasoningOutput = "none" | "summary" | "full";
 
+/** Lists files by their absolute paths. */
+export interface RedoResult {
+  /** The first turn that is back. */
+  turnId: string;
+  restored: string[];
+  /** The files that were changed after the rewind, and are left as they are. */
+  conflicts: string[];
+}
+
 /** Constrains the answer of one turn. */
 export interface ResponseFormat {
   type: FormatType;
@@ -844,17 +941,26 @@ export interface RewindParams {
   sessionId: string;
   /** The first turn to undo. The default is the last turn. */
   turnId?: string;
-  /** Also restores what the write and edit tools changed. The effects of commands stay. */
+  /** Also restores what the write, edit and apply_patch tools changed. */
   files?: boolean;
+  /** Like files, but also restores what commands changed in the workspace. */
+  commands?: boolean;
+  /** Only says what would happen. */
+  dryRun?: boolean;
 }
 
 /** Lists files by their absolute paths. */
 export interface RewindResult {
   /** The first turn that was undone. */
   turnId: string;
+  /** The message with which that turn began. */
+  content: Part[];
   restored: string[];
   /** The files that were changed by someone else, and are left as they are. */
   conflicts: string[];
+  /** The files that commands changed, and that were not restored. */
+  left: string[];
+  uncovered: Uncovered[];
 }
 
 /** Says who wrote a Message. */
@@ -954,7 +1060,7 @@ export interface SessionUpdated {
   maxTokens?: number;
   /** Run by the client, through tool/call. */
   tools?: Tool[];
-  /** Names the server's tools that are offered. With a cwd the default is all of them. */
+  /** Names the server's tools that are offered. With a cwd the default is all of them, and each model gets those that suit it. */
   builtinTools?: string[];
   /** Added to those of the configuration. */
   mcpServers?: MCPServer[];
@@ -994,7 +1100,7 @@ export interface Settings {
   maxTokens?: number;
   /** Run by the client, through tool/call. */
   tools?: Tool[];
-  /** Names the server's tools that are offered. With a cwd the default is all of them. */
+  /** Names the server's tools that are offered. With a cwd the default is all of them, and each model gets those that suit it. */
   builtinTools?: string[];
   /** Added to those of the configuration. */
   mcpServers?: MCPServer[];
@@ -1071,7 +1177,10 @@ export interface ToolEnd {
   toolCallId: string;
   status: ToolStatus;
   content: Part[];
+  /** Present if a file tool changed exactly one file. */
   diff?: Diff;
+  /** Has each file that apply_patch changed. */
+  diffs?: Diff[];
 }
 
 /** A running command's output. */
@@ -1203,6 +1312,13 @@ export interface TurnSteered {
   /** Counts the session's notifications on this connection, from 1 and without gaps. */
   seq: number;
   content: Part[];
+}
+
+/** A change by a command that was not recorded, and so cannot be shown or undone. */
+export interface Uncovered {
+  /** Absent if it is not known what changed. */
+  path?: string;
+  reason: string;
 }
 
 /** Counts tokens, in the same way for every provider. */

@@ -1,7 +1,9 @@
 import { basename } from "node:path";
 import * as vscode from "vscode";
-import type { ApproveParams, Decision, Diff } from "yoi-client";
+import type { ApproveParams, Decision } from "yoi-client";
 import type { Transcript } from "./transcript";
+
+type Side = "oldText" | "newText";
 
 /** Only a diff of the first scheme has buttons to allow and deny it. */
 const proposed = "yoi-proposal";
@@ -22,7 +24,7 @@ export class Review implements vscode.TextDocumentContentProvider {
   }
 
   provideTextDocumentContent(uri: vscode.Uri): string {
-    return this.transcript.diffs.get(uri.query)?.[uri.fragment as keyof Diff] ?? "";
+    return this.transcript.diffs.get(uri.query)?.[uri.fragment as Side] ?? "";
   }
 
   async ask({ toolCallId: id, title, diff }: ApproveParams, signal: AbortSignal): Promise<Decision> {
@@ -51,7 +53,7 @@ export class Review implements vscode.TextDocumentContentProvider {
     const diff = this.transcript.diffs.get(id);
     if (!diff) return;
     const scheme = this.questions.has(id) ? proposed : made;
-    const side = (fragment: keyof Diff) => vscode.Uri.file(diff.path).with({ scheme, query: id, fragment });
+    const side = (fragment: Side) => vscode.Uri.file(diff.path).with({ scheme, query: id, fragment });
     const title = `${basename(diff.path)} (${scheme === proposed ? "proposed" : "edited"})`;
     const options = { preserveFocus: true, preview: false };
     await vscode.commands.executeCommand("vscode.diff", side("oldText"), side("newText"), title, options);

@@ -66,12 +66,14 @@ func (p *parts) add(content sdk.Content) {
 }
 
 func (p *parts) addImage(data []byte) {
-	switch image, err := llm.Image(data); {
+	switch image, note, err := llm.FitImage(data); {
 	case err != nil:
 		p.note("[An image is left out: %v]", err)
 	case len(p.images) == maxImages:
 		p.note("[An image is left out: a result holds at most %d]", maxImages)
 	default:
-		p.images = append(p.images, image)
+		if p.images = append(p.images, image); note != "" {
+			p.texts = append(p.texts, note)
+		}
 	}
 }

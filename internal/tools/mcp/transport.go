@@ -88,11 +88,11 @@ func (c *client) spawn(ctx context.Context, refuse func(error)) (sdk.Transport, 
 	context.AfterFunc(ctx, hangUp)
 	exited := make(chan error, 1)
 	go func() {
-		status, err := proc.Run(running, command)
+		exit, err := proc.Run(running, command)
 		stdin.Close()
 		stdout.Close()
-		if status != 0 {
-			err = fmt.Errorf("exit status %d", status)
+		if exit.Status != 0 {
+			err = fmt.Errorf("exit status %d", exit.Status)
 		}
 		exited <- err
 	}()

@@ -3,8 +3,8 @@ package proc
 
 import (
 	"context"
-	"errors"
 	"io"
+	"os"
 	"os/exec"
 	"time"
 )
@@ -19,23 +19,34 @@ type Command struct {
 	Env            []string
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
+	// Spawner, if set, starts the program in our place. The program then has no input, and Stdout gets its errors too.
+	Spawner Spawner
+	// Started, if set, is given the id of the process at the top of the tree.
+	Started func(pid int)
 }
 
-// Run returns the exit status once the whole tree has ended: 128 plus the signal, if one ended the program.
-// If ctx ends first, the error is its cause.
-func Run(ctx context.Context, c Command) (int, error) {
+// A Spawner starts processes somewhere that we cannot, such as in another namespace.
+type Spawner interface {
+	// Spawn starts a process in a session of its own. The files become its descriptors from 1 on.
+	Spawn(path string, argv, env []string, dir string, files ...*os.File) error
+}
+
+// An Exit is how a program ended.
+type Exit struct {
+	// Status is 128 plus the signal, if one ended the program.
+	Status int
+	// Killed names the processes that were still running when it ended, where the system can tell.
+	Killed []string
+}
+
+// Run returns once the whole tree has ended. If ctx ends first, the error is its cause.
+func Run(ctx context.Context, c Command) (Exit, error) {
 	cmd := exec.CommandContext(ctx, c.Argv[0], c.Argv[1:]...)
 	cmd.Dir, cmd.Env, cmd.WaitDelay = c.Dir, c.Env, drainTime
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = c.Stdin, c.Stdout, c.Stderr
-	err := runTree(cmd)
+	exit, err := c.runTree(ctx, cmd)
 	if ctx.Err() != nil {
-		return 0, context.Cause(ctx)
+		return Exit{}, context.Cause(ctx)
 	}
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
-		return exit.ExitCode(), nil
-	}
-	if errors.Is(err, exec.ErrWaitDelay) {
-		return 0, nil
-	}
-	return 0, err
+	return exit, err
 }

@@ -3,109 +3,105 @@
 package proc
 
 import (
-	"fmt"
+	"cmp"
+	"context"
+	"io"
+	"net"
 	"os"
 	"os/exec"
-	"os/signal"
 	"syscall"
 	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
-const (
-	superviseFlag = "--internal-supervise"
-	lifelineFD    = 3
-	// grace lets a program remove its lock files between SIGTERM and SIGKILL.
-	grace = 300 * time.Millisecond
-)
-
-// runTree puts a copy of this program between us and the command. That supervisor watches a pipe which only
-// we hold, so it cleans up even if we are killed.
-func runTree(cmd *exec.Cmd) error {
+// runTree puts a copy of this program between us and the command. That supervisor watches a socket which only
+// we hold, so it cleans up even if we are killed. It also reports over that socket, since it may not be our child.
+func (c Command) runTree(ctx context.Context, cmd *exec.Cmd) (Exit, error) {
 	self, err := executable()
-	if err != nil {
-		return err
+	if err := cmp.Or(err, cmd.Err, ctx.Err()); err != nil {
+		return Exit{}, err
 	}
-	watched, lifeline, err := os.Pipe()
+	lifeline, watched, err := SocketPair(syscall.SOCK_STREAM)
 	if err != nil {
-		return err
+		return Exit{}, err
 	}
-	defer watched.Close()
 	defer lifeline.Close()
 	cmd.Path, cmd.Args = self, append([]string{"yoi-supervisor", superviseFlag, cmd.Path}, cmd.Args...)
-	cmd.ExtraFiles = []*os.File{watched}
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // no terminal to prompt on
-	cmd.Cancel = lifeline.Close
-	return cmd.Run()
-}
-
-// Main returns at once unless Run started this process as a supervisor.
-func Main() {
-	if len(os.Args) > 3 && os.Args[1] == superviseFlag {
-		// Not os.Exit, whose hooks for coverage and race detection would print and sleep after every command.
-		syscall.Exit(supervise(os.Args[2], os.Args[3:]))
+	start := startChild
+	if c.Spawner != nil {
+		start = c.startElsewhere
 	}
-}
-
-func supervise(path string, argv []string) int {
-	stop := make(chan os.Signal, 1)
-	signal.Notify(stop, syscall.SIGTERM, syscall.SIGINT, syscall.SIGHUP)
-	syscall.CloseOnExec(lifelineFD)
-	go func() {
-		_, _ = os.NewFile(lifelineFD, "lifeline").Read(make([]byte, 1))
-		stop <- syscall.SIGHUP
-	}()
-
-	adoptOrphans()
-	child, err := syscall.ForkExec(path, argv, &syscall.ProcAttr{
-		Env: os.Environ(), Files: []uintptr{0, 1, 2}, Sys: &syscall.SysProcAttr{Setpgid: true},
-	})
+	drain, err := start(cmd, watched)
+	watched.Close()
 	if err != nil {
-		fmt.Fprintf(os.Stderr, "%s: %v\n", path, err)
-		return 127
+		return Exit{}, err
 	}
-	exited, childless := make(chan int, 1), make(chan struct{})
-	go reap(child, exited, childless)
+	defer drain()
+	defer context.AfterFunc(ctx, func() {
+		_ = lifeline.CloseWrite()
+		_ = lifeline.SetReadDeadline(time.Now().Add(drainTime))
+	})()
 
-	status := 128 + int(syscall.SIGTERM)
-	select {
-	case status = <-exited:
-	case <-stop:
+	reports, pid := jsontext.NewDecoder(lifeline), 0
+	if json.UnmarshalDecode(reports, &pid) == nil && c.Started != nil {
+		c.Started(pid)
 	}
-	endTree(child, childless)
-	return status
+	var exit Exit
+	if json.UnmarshalDecode(reports, &exit) != nil {
+		exit.Status = 128 + int(syscall.SIGKILL) // nothing else stops a supervisor from reporting
+	}
+	return exit, nil
 }
 
-func reap(child int, exited chan<- int, childless chan<- struct{}) {
-	for {
-		var status syscall.WaitStatus
-		pid, err := syscall.Wait4(-1, &status, 0, nil)
-		switch {
-		case err == syscall.ECHILD:
-			close(childless)
-			return
-		case pid == child && status.Signaled():
-			exited <- 128 + int(status.Signal())
-		case pid == child:
-			exited <- status.ExitStatus()
-		}
-	}
+func startChild(cmd *exec.Cmd, lifeline *os.File) (drain func(), err error) {
+	cmd.ExtraFiles = []*os.File{lifeline}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // no terminal to prompt on
+	cmd.Cancel = nil                                     // the supervisor needs its time to clean up
+	return func() { _ = cmd.Wait() }, cmd.Start()
 }
 
-// endTree kills in rounds, since each death hands us that process's children. It gives up on those that it
-// may not signal.
-func endTree(group int, childless <-chan struct{}) {
-	_ = syscall.Kill(-group, syscall.SIGTERM)
-	defer func() { _ = syscall.Kill(-group, syscall.SIGKILL) }() // the group may be empty
-	wait := grace
-	for range 100 {
-		select {
-		case <-childless:
-			return
-		case <-time.After(wait):
-		}
-		for _, pid := range append(children(), -group) {
-			_ = syscall.Kill(pid, syscall.SIGKILL)
-		}
-		wait = 10 * time.Millisecond
+func (c Command) startElsewhere(cmd *exec.Cmd, lifeline *os.File) (drain func(), err error) {
+	output, printer, err := os.Pipe()
+	if err != nil {
+		return nil, err
 	}
+	defer printer.Close()
+	if err := c.Spawner.Spawn(cmd.Path, cmd.Args, cmd.Environ(), cmd.Dir, printer, printer, lifeline); err != nil {
+		output.Close()
+		return nil, err
+	}
+	copied := make(chan struct{})
+	go func() {
+		defer close(copied)
+		defer output.Close()
+		_, _ = io.Copy(cmp.Or(c.Stdout, io.Discard), output)
+	}()
+	return func() {
+		_ = output.SetReadDeadline(time.Now().Add(drainTime))
+		<-copied
+	}, nil
+}
+
+// SocketPair returns two connected sockets of a type: one to use, and one to hand to another process.
+func SocketPair(socketType int) (*net.UnixConn, *os.File, error) {
+	syscall.ForkLock.RLock() // not every system can set close-on-exec in the same call
+	fds, err := syscall.Socketpair(syscall.AF_UNIX, socketType, 0)
+	if err == nil {
+		syscall.CloseOnExec(fds[0])
+		syscall.CloseOnExec(fds[1])
+	}
+	syscall.ForkLock.RUnlock()
+	if err != nil {
+		return nil, nil, os.NewSyscallError("socketpair", err)
+	}
+	ours, theirs := os.NewFile(uintptr(fds[0]), "socket"), os.NewFile(uintptr(fds[1]), "socket")
+	defer ours.Close()
+	conn, err := net.FileConn(ours)
+	if err != nil {
+		theirs.Close()
+		return nil, nil, err
+	}
+	return conn.(*net.UnixConn), theirs, nil
 }

@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"context"
 	"errors"
 	"os/exec"
 	"syscall"
@@ -12,8 +13,18 @@ import (
 // Main has nothing to do: a job object does the work of a supervisor.
 func Main() {}
 
-// runTree puts the command in a job, which Windows ends when our handle closes, however we end.
-func runTree(cmd *exec.Cmd) error {
+func (Command) runTree(_ context.Context, cmd *exec.Cmd) (Exit, error) {
+	err := runInJob(cmd)
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		return Exit{Status: exit.ExitCode()}, nil
+	} else if errors.Is(err, exec.ErrWaitDelay) {
+		return Exit{}, nil
+	}
+	return Exit{}, err
+}
+
+// runInJob puts the command in a job, which Windows ends when our handle closes, however we end.
+func runInJob(cmd *exec.Cmd) error {
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
 		return err

@@ -14,7 +14,7 @@ import (
 
 // The versions of Landlock that brought each restriction.
 const (
-	abiTCP         = 4
+	abiTruncate    = 3
 	abiScopes      = 6
 	abiUnixSockets = 9
 )
@@ -38,10 +38,7 @@ func landlockABI() int {
 
 // restrictions lists all that is refused unless a rule grants it. Listing a folder is not among them.
 func restrictions(abi int) *ll.RulesetAttr {
-	attr := &ll.RulesetAttr{
-		HandledAccessFS:  accessRead | accessWrite | ll.AccessFSMakeChar | ll.AccessFSMakeBlock,
-		HandledAccessNet: ll.AccessNetBindTCP | ll.AccessNetConnectTCP,
-	}
+	attr := &ll.RulesetAttr{HandledAccessFS: accessRead | accessWrite | ll.AccessFSMakeChar | ll.AccessFSMakeBlock}
 	if abi >= abiScopes {
 		attr.Scoped = ll.ScopeAbstractUnixSocket | ll.ScopeSignal
 	}

@@ -1,4 +1,4 @@
-// Package sandbox confines a command: where it writes, what it reads, and that it has no network.
+// Package sandbox confines a command: where it writes, what it reads, and which network it sees.
 package sandbox
 
 import (
@@ -13,6 +13,13 @@ type Policy struct {
 	Writable []string
 	// Hidden can be neither read nor changed, and Frozen cannot be changed, even within Writable.
 	Hidden, Frozen []string
+
+	// InNamespace says that the command is started by a Namespace. It may then use the network that it finds
+	// there. The members below take mounts, so they have no effect otherwise.
+	InNamespace bool
+	// Pinned cannot be renamed or removed. ReadOnly cannot be changed either, but unlike with Frozen, entries
+	// can still be added beside it. Both must exist.
+	Pinned, ReadOnly []string
 }
 
 // Splits reports whether dir holds something hidden or frozen. Rights are granted to whole trees, so a

@@ -2,7 +2,11 @@
 
 package sandbox
 
-import "errors"
+import (
+	"errors"
+	"net"
+	"os"
+)
 
 // Available reports whether this machine can enforce a Policy.
 func Available() bool { return false }
@@ -12,3 +16,17 @@ func (Policy) Wrap([]string) ([]string, error) { return nil, errors.ErrUnsupport
 
 // Main has nothing to do.
 func Main() {}
+
+// A Namespace exists only on Linux.
+type Namespace struct{}
+
+//revive:disable:exported These are documented with the Linux version, and cannot be reached here.
+
+func NewNamespace() (*Namespace, error)                { return nil, errors.ErrUnsupported }
+func (*Namespace) Ended() bool                         { return true }
+func (*Namespace) Close()                              {}
+func (*Namespace) Listen(string) (net.Listener, error) { return nil, errors.ErrUnsupported }
+func (*Namespace) Dial(int) (net.Conn, error)          { return nil, errors.ErrUnsupported }
+func (*Namespace) Spawn(_ string, _, _ []string, _ string, _ ...*os.File) error {
+	return errors.ErrUnsupported
+}

@@ -13,9 +13,8 @@ func auditArch() uint32 {
 	return map[string]uint32{"amd64": unix.AUDIT_ARCH_X86_64, "arm64": unix.AUDIT_ARCH_AARCH64}[runtime.GOARCH]
 }
 
-// restrictSockets refuses every socket that could leave the machine. Landlock's TCP rules alone do not
-// cover UDP, Multipath TCP, or listening on a port that the kernel picks.
-func restrictSockets() error {
+// restrictSockets refuses every socket that could reach the host's network. Even in a namespace, some families do, such as vsock.
+func (p Policy) restrictSockets() error {
 	const (
 		number, arch, firstArgument = 0, 4, 16 // offsets in seccomp_data
 		x32Calls                    = 0x40000000
@@ -36,10 +35,15 @@ func restrictSockets() error {
 		skip(unix.BPF_JEQ, unix.SYS_IO_URING_SETUP, 0, 1), refuse, // a ring opens sockets unseen
 		skip(unix.BPF_JEQ, unix.SYS_SOCKET, 1, 0), allow,
 		load(firstArgument),
-		skip(unix.BPF_JEQ, unix.AF_UNIX, 0, 1), allow,
-		skip(unix.BPF_JEQ, unix.AF_NETLINK, 0, 1), allow,
-		refuse,
 	}
+	families := []uint32{unix.AF_UNIX, unix.AF_NETLINK}
+	if p.InNamespace {
+		families = append(families, unix.AF_INET, unix.AF_INET6)
+	}
+	for _, family := range families {
+		filter = append(filter, skip(unix.BPF_JEQ, family, 0, 1), allow)
+	}
+	filter = append(filter, refuse)
 	program := unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}
 	if _, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, 0, uintptr(unsafe.Pointer(&program))); errno != 0 {
 		return os.NewSyscallError("seccomp", errno)

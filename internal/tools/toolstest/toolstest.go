@@ -27,6 +27,9 @@ type Host struct {
 	// CheckpointErr is what Checkpoint returns.
 	CheckpointErr error
 
+	// Granted is what Grants returns.
+	Granted []tools.Grant
+
 	Asked    []tools.Approval
 	Changes  []tools.Change
 	warnings []string
@@ -45,8 +48,22 @@ func (h *Host) Approve(_ context.Context, a tools.Approval) error {
 	if h.Answer == nil {
 		return errors.New("the user said no")
 	}
-	return h.Answer(a)
+	err := h.Answer(a)
+	if err == nil && a.Lasting {
+		h.mu.Lock()
+		defer h.mu.Unlock()
+		h.Granted = append(h.Granted, a.Similar...)
+	}
+	return err
 }
+
+func (h *Host) Grants() []tools.Grant {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return slices.Clip(h.Granted)
+}
+
+func (*Host) JobUpdated(protocol.Job) {}
 
 func (h *Host) ReadBuffer(_ context.Context, path string) (string, bool, error) {
 	text, ok := h.Buffers[path]
@@ -61,9 +78,10 @@ func (h *Host) WriteBuffer(_ context.Context, path, text string) (bool, error) {
 	return true, nil
 }
 
-func (h *Host) Checkpoint(change tools.Change) (func(), error) {
-	h.Changes = append(h.Changes, change)
-	return func() { h.Changes = h.Changes[:len(h.Changes)-1] }, h.CheckpointErr
+func (h *Host) Checkpoint(changes ...tools.Change) (func(), error) {
+	first := len(h.Changes)
+	h.Changes = append(h.Changes, changes...)
+	return func() { h.Changes = slices.Delete(h.Changes, first, first+len(changes)) }, h.CheckpointErr
 }
 
 func (*Host) Recall(string) ([]llm.Block, bool, error) { return nil, false, nil }

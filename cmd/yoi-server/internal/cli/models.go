@@ -9,6 +9,7 @@ import (
 
 	"yoi/internal/core"
 	"yoi/internal/protocol"
+	"yoi/internal/tools"
 	"yoi/internal/version"
 	"yoi/llm"
 )
@@ -82,7 +83,7 @@ func abilities(m protocol.Model) string {
 func doctor(ctx context.Context, o *options) error {
 	return withCore(o, func(c *core.Core, _ *terminal) error {
 		storePath, storeErr := c.Account.CheckStore()
-		fmt.Printf("yoi-server %s\nconfiguration: %s\nstore: %s\n\n", version.String(), c.Account.Dirs().Config, storePath)
+		fmt.Printf("yoi-server %s\nconfiguration: %s\nstore: %s\nsandbox: %s\n\n", version.String(), c.Account.Dirs().Config, storePath, tools.DescribeSandbox())
 		result, err := c.Account.Providers(ctx, protocol.Empty{})
 		if err != nil {
 			return err

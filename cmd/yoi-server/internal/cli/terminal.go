@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strconv"
 	"strings"
 	"sync"
 	"unicode"
@@ -130,11 +131,18 @@ func (t *terminal) Approve(ctx context.Context, p protocol.ApproveParams) (proto
 	// What was typed before the question is no answer to it.
 	stdin().Reset(os.Stdin)
 	dropTypeAhead()
-	if d := p.Diff; d != nil {
+	for _, d := range protocol.DiffsOf(p.Diff, p.Diffs) {
 		t.note("%s", diff.Diff(d.Path, []byte(*cmp.Or(d.OldText, new(""))), d.Path, []byte(d.NewText)))
 	}
-	t.note("%s", p.Title)
+	t.note("%s", p.TitleBesideDiffs())
+	for i, option := range p.Options {
+		t.note("  %d = %s, for this session; %[1]d! = and save that in config.toml", i+1, option.Label)
+	}
 	line, err := prompt(ctx, "Allow? y = once, a = for this session, n = no, or say what to do instead: ")
+	number, save := strings.CutSuffix(line, "!")
+	if n, _ := strconv.Atoi(number); n > 0 && n <= len(p.Options) {
+		return protocol.ApproveResult{Decision: protocol.Allow, Option: p.Options[n-1].ID, Save: save}, err
+	}
 	switch strings.ToLower(line) {
 	case "y", "yes":
 		return protocol.ApproveResult{Decision: protocol.Allow}, err

@@ -1,0 +1,141 @@
+package session
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"yoi/internal/history"
+	"yoi/internal/protocol"
+	"yoi/internal/strictjson"
+	"yoi/internal/tools"
+	"yoi/internal/tools/snapshot"
+	"yoi/llm"
+)
+
+// findTurn returns the index of the entry that starts a turn, or the last turn for "".
+func findTurn(log *history.Log, id string) (int, error) {
+	start := log.Last(func(r *history.Record) bool { return r.Start && (r.Turn == id || id == "") })
+	if start < 0 {
+		return 0, noTurn(id)
+	}
+	return start, nil
+}
+
+// Rewind returns a session to just before a turn. The log keeps the turns, but only a redo shows them again.
+func (m *Manager) Rewind(ctx context.Context, p protocol.RewindParams) (result protocol.RewindResult, err error) {
+	s, err := m.hold(p.SessionID)
+	if err != nil {
+		return result, err
+	}
+	log, err := s.journal.Snapshot()
+	if err != nil {
+		return result, err
+	}
+	start, err := findTurn(log, p.TurnID)
+	if err != nil {
+		return result, err
+	}
+	first := log.Entries[start]
+	said, err := llm.Filled(slices.DeleteFunc(slices.Clone(first.Message.Content), func(b llm.Block) bool { return b.Synthetic }), llm.AnyValue)
+	if err != nil {
+		return result, err
+	}
+	changes, err := s.store.Changes(s.key, first.Position, math.MaxInt)
+	if err != nil {
+		return result, err
+	}
+	outcome := tools.Outcome{Left: snapshot.ChangedByCommands(changes, true)}
+	if p.Files || p.Commands {
+		keep := func(overwritten []tools.Change) error {
+			return s.store.AddRewindChanges(s.key, log.Length, overwritten)
+		}
+		if outcome, err = s.undo(ctx, changes, tools.UndoOptions{Commands: p.Commands, DryRun: p.DryRun, Keep: keep}); err != nil {
+			return result, err
+		}
+	}
+	result = protocol.RewindResult{
+		TurnID: first.Turn, Content: protocol.ContentOf(said),
+		Restored: outcome.Restored, Conflicts: outcome.Conflicts, Left: outcome.Left, Uncovered: uncovered(changes),
+	}
+	if p.DryRun {
+		return result, nil
+	}
+	// A change that stays unmarked after a crash does no harm: a later rewind finds its file as it was.
+	if err := s.journal.Commit(nil, history.Record{Rewind: &start}); err != nil {
+		return result, err
+	}
+	if p.Commands {
+		outcome.Undone = append(outcome.Undone, slices.DeleteFunc(changes, func(c tools.Change) bool { return c.Gap == "" })...)
+	}
+	return result, s.store.MarkUndone(outcome.Undone, &log.Length)
+}
+
+func (s *session) undo(ctx context.Context, changes []tools.Change, options tools.UndoOptions) (tools.Outcome, error) {
+	if len(changes) == 0 {
+		return tools.Outcome{}, nil
+	}
+	setup, err := s.readConfig()
+	if err != nil {
+		return tools.Outcome{}, err
+	}
+	return s.currentToolbox(setup).workspace.Undo(ctx, changes, options)
+}
+
+func uncovered(changes []tools.Change) (gaps []protocol.Uncovered) {
+	listed := map[protocol.Uncovered]bool{}
+	for _, change := range changes {
+		if gap := (protocol.Uncovered{Path: change.Path, Reason: change.Gap}); change.Gap != "" && !listed[gap] {
+			gaps, listed[gap] = append(gaps, gap), true
+		}
+	}
+	return gaps
+}
+
+// Redo takes back the last rewind.
+func (m *Manager) Redo(ctx context.Context, p protocol.SessionParams) (result protocol.RedoResult, err error) {
+	s, err := m.hold(p.SessionID)
+	if err != nil {
+		return result, err
+	}
+	log, err := s.journal.Snapshot()
+	if err != nil {
+		return result, err
+	}
+	position, turn, ok := log.LastRewind()
+	if !ok {
+		return result, strictjson.Mistakef("sessionId", "has no rewind to take back; one can be redone only until the next send or compaction")
+	}
+	overwrote, undid, err := s.store.RewindChanges(s.key, position)
+	if err != nil {
+		return result, err
+	}
+	outcome, err := s.undo(ctx, overwrote, tools.UndoOptions{Commands: true})
+	if err == nil {
+		err = s.store.MarkUndone(undid, nil)
+	}
+	if err != nil {
+		return result, err
+	}
+	return protocol.RedoResult{TurnID: turn, Restored: outcome.Restored, Conflicts: outcome.Conflicts}, s.journal.Commit(nil, history.Record{Redo: true})
+}
+
+// Changes returns the net change of a turn, or of a running one so far.
+func (m *Manager) Changes(_ context.Context, p protocol.ChangesParams) (result protocol.ChangesResult, err error) {
+	s, state, done, err := m.peek(p.SessionID)
+	if err != nil {
+		return result, err
+	}
+	defer done()
+	log := state.Log
+	start, err := findTurn(log, p.TurnID)
+	if err != nil {
+		return result, err
+	}
+	first, until := log.Entries[start], math.MaxInt
+	if end := log.Last(func(r *history.Record) bool { return r.End != nil && r.Turn == first.Turn }); end >= 0 {
+		until = log.Entries[end].Position
+	}
+	changes, err := s.store.Changes(s.key, first.Position, until)
+	return protocol.ChangesResult{TurnID: first.Turn, Diffs: snapshot.Diffs(changes), Uncovered: uncovered(changes)}, err
+}

@@ -1,0 +1,117 @@
+package sandbox
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"yoi/internal/files"
+)
+
+// A Repository is where git keeps its data for a workspace. The zero Repository is none.
+type Repository struct {
+	// pointer is the .git file of a linked worktree or a submodule.
+	pointer string
+	// dir is the outermost folder that a commit writes to.
+	dir string
+}
+
+// FindRepository returns the repository that holds cwd. A workspace's files never grant anything, so a .git file
+// counts only if its target is one that git itself would have made for it.
+func FindRepository(cwd string) Repository {
+	top := files.Lineage(cwd)[0]
+	dotGit := filepath.Join(top, ".git")
+	switch info, err := os.Lstat(dotGit); {
+	case err != nil:
+		return Repository{}
+	case info.IsDir():
+		return Repository{dir: dotGit}
+	case !info.Mode().IsRegular():
+		return Repository{}
+	}
+	found, target := Repository{pointer: dotGit}, follow(dotGit, "gitdir:")
+	parent := filepath.Dir(target)
+	if filepath.Base(parent) == "worktrees" && follow(filepath.Join(target, "gitdir"), "") == dotGit && isGitDir(filepath.Dir(parent)) {
+		found.dir = filepath.Dir(parent)
+	} else if top != filepath.Dir(top) && isGitDir(target) {
+		if outer := FindRepository(filepath.Dir(top)).dir; outer != "" && files.Within(outer, target) {
+			found.dir = target
+		}
+	}
+	return found
+}
+
+// isGitDir does not go by HEAD alone, which a command can remove.
+func isGitDir(dir string) bool {
+	return slices.ContainsFunc([]string{"HEAD", "config", "commondir"}, func(name string) bool {
+		info, err := os.Lstat(filepath.Join(dir, name))
+		return err == nil && !info.IsDir()
+	})
+}
+
+// follow returns the path that a small file of git's names, after a prefix.
+func follow(path, prefix string) string {
+	data, _ := files.At(path).Head(4096)
+	named := strings.TrimSpace(strings.TrimPrefix(string(data), prefix))
+	if !filepath.IsAbs(named) {
+		named = filepath.Join(filepath.Dir(path), named)
+	}
+	return files.RealOrSame(named)
+}
+
+// WithRepository lets a command commit, and keeps from it the files through which git would later run a program
+// outside the sandbox. It returns the paths that could do that too, but do not exist, and so cannot be protected.
+func (p Policy) WithRepository(r Repository) (_ Policy, absent []string) {
+	protect := func(path string) {
+		if info, err := os.Lstat(path); err != nil {
+			absent = append(absent, path)
+		} else if info.Mode()&fs.ModeSymlink == 0 {
+			p.ReadOnly = append(p.ReadOnly, path)
+		} else if target, err := filepath.EvalSymlinks(path); err == nil {
+			p.ReadOnly = append(p.ReadOnly, target)
+		}
+	}
+	if r.pointer != "" {
+		protect(r.pointer)
+	}
+	if r.dir == "" {
+		return p, nil
+	}
+	p.Writable = append(slices.Clip(p.Writable), r.dir)
+	config, _ := files.At(filepath.Join(r.dir, "config")).Head(1 << 20)
+	for _, dir := range foldersOf(r.dir) {
+		if p.Pinned = append(p.Pinned, dir); dir != r.dir && !isGitDir(dir) {
+			continue
+		}
+		if filepath.Base(filepath.Dir(dir)) != "worktrees" {
+			_ = os.Mkdir(filepath.Join(dir, "hooks"), 0o777) // an empty one means the same to git, and can be mounted on
+			protect(filepath.Join(dir, "hooks"))
+			protect(filepath.Join(dir, "config"))
+		}
+		if strings.Contains(strings.ToLower(string(config)), "worktreeconfig") {
+			protect(filepath.Join(dir, "config.worktree"))
+		}
+		protect(filepath.Join(dir, "commondir")) // which says where the config is
+	}
+	return p, absent
+}
+
+// foldersOf lists a git folder, and those in it that lead to the data of linked worktrees and submodules.
+func foldersOf(dir string) []string {
+	found, isGit := []string{dir}, isGitDir(dir) || filepath.Base(dir) == ".git"
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		name, path := entry.Name(), filepath.Join(dir, entry.Name())
+		if entry.IsDir() && (!isGit || name == "worktrees" || name == "modules" || hasConfig(path)) {
+			found = append(found, foldersOf(path)...)
+		}
+	}
+	return found
+}
+
+func hasConfig(dir string) bool {
+	info, err := os.Lstat(filepath.Join(dir, "config"))
+	return err == nil && !info.IsDir()
+}
