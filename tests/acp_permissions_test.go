@@ -13,7 +13,7 @@ func TestACPAsksWithTheDiffBeforeItEdits(t *testing.T) {
 	e := w.acpSession(nil)
 	turn := e.beginPrompt("Go")
 	question := e.await("session/request_permission")
-	has(t, question.Get("params"), "sessionId", jsonOf(e.session), "options.#.kind", `["allow_once","allow_always","reject_once"]`,
+	has(t, question.Get("params"), "sessionId", jsonOf(e.session), "options.#.kind", `["allow_once","allow_always","reject_once","allow_always"]`,
 		"toolCall.toolCallId", e.toolCalls().Get("0.toolCallId").Raw, "toolCall.kind", `"edit"`,
 		"toolCall.rawInput.new_text", `"new"`, "toolCall.content", diffOf(w.path("project/a.txt"), "old\n", "new\n"))
 	contains(t, question.Get("params.toolCall.title").Str, "a.txt")

@@ -134,7 +134,7 @@ func TestACPDeleteErasesASession(t *testing.T) {
 func TestACPOffersTheCommandsAfterTheReplyAndOnceMore(t *testing.T) {
 	e := newWorld(t).acpSession(nil)
 	for range 2 {
-		has(t, e.awaitUpdate("available_commands_update"), "availableCommands.#.name", `["compact","undo","usage"]`)
+		has(t, e.awaitUpdate("available_commands_update"), "availableCommands.#.name", `["compact","undo","redo","usage"]`)
 	}
 	first := func(path string) int {
 		return slices.IndexFunc(e.all(), func(m gjson.Result) bool { return m.Get(path).Str == e.session })

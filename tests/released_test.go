@@ -123,6 +123,13 @@ func checkStore(w *world, dir string) {
 		if name != "usage" {
 			got = s.call("session/get", obj{"sessionId": name})
 		}
+		// These sessions store no list of tools. They show the default one, which may grow.
+		if session, _ := want.(obj); session["builtinTools"] != nil {
+			for _, tool := range session["builtinTools"].([]any) {
+				contains(t, got.Get("builtinTools").Raw, jsonOf(tool))
+			}
+			delete(session, "builtinTools")
+		}
 		if !new(transcript).matches(want, got.Value(), nil) {
 			t.Errorf("%s reads as %s", name, got.Raw)
 		}

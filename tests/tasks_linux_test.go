@@ -137,6 +137,6 @@ func TestPipInstallsFromARegistryOnThisMachine(t *testing.T) {
 	registry := w.serve(registries)
 	w.configure(fmt.Sprintf("sandbox.allow_hosts = [%q]\n", registry))
 	s := w.worker("workspace", deny)
-	s.succeed(shell("python3 -m pip --isolated install --disable-pip-version-check --target deps --index-url http://" + registry + "/simple greet"))
-	equal(t, w.read("project/deps/greet.py"), `word = "hello"`)
+	s.succeed(shell("python3 -m venv .venv && .venv/bin/pip --isolated install --disable-pip-version-check --index-url http://" + registry + "/simple greet"))
+	equal(t, s.do("ok", shell(".venv/bin/python -c 'import greet; print(greet.word)'")), "hello\n")
 }

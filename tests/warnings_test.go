@@ -88,15 +88,13 @@ func TestAFileThatCannotBeRestoredDoesNotStopARewind(t *testing.T) {
 	s := w.open(obj{"cwd": ".", "permissionMode": "workspace"})
 	s.send("Go")
 	blocked, changed, plain := w.path("project/blocked"), w.path("project/changed"), w.path("project/plain")
-	// A folder in the file's place stops root too.
-	must(t, os.Remove(blocked))
-	w.write("project/blocked/inside", "kept")
+	must(t, os.Chmod(blocked, 0o400))
 	w.write("project/changed", "the user's own") // a conflict, but no failure
 
 	has(t, s.call("session/rewind", about(obj{"files": true})), "restored", jsonOf([]string{plain}), "conflicts", jsonOf([]string{blocked, changed}))
 	equal(t, s.warnings(), `["restore_failed"]`)
 	contains(t, s.seen("session/warning").Get("0.message").Str, blocked)
-	equal(t, w.read("project/blocked/inside"), "kept")
+	equal(t, w.read("project/blocked"), "new")
 	equal(t, w.read("project/plain"), "old")
 	has(t, s.get(), "messages", "[]")
 }

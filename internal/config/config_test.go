@@ -19,7 +19,7 @@ func TestSetModelChangesOnlyThatLine(t *testing.T) {
 		"# model = \"x/y\"\n[retry]\n":      "model = \"a/b\"\n# model = \"x/y\"\n[retry]\n",
 		"\uFEFFmodel=\"x/y\"\nshell=\"sh\"": "model = \"a/b\"\nshell=\"sh\"",
 	} {
-		dirs := Dirs{Config: t.TempDir()}
+		dirs := Dirs{Config: t.TempDir(), State: t.TempDir()}
 		os.WriteFile(dirs.File(), []byte(before), 0o600)
 		if err := dirs.SetModel("a/b"); err != nil {
 			t.Fatal(err)
@@ -57,7 +57,7 @@ func FuzzConfiguration(f *testing.F) {
 }
 
 func TestSetModelNeverShowsHalfAFile(t *testing.T) {
-	dirs := Dirs{Config: t.TempDir()}
+	dirs := Dirs{Config: t.TempDir(), State: t.TempDir()}
 	const before = "model = \"x/y\"\n[budget]\ndaily_usd = 1\n"
 	os.WriteFile(dirs.File(), []byte(before), 0o600)
 	// A reader that has opened the file sees every change that is made in place.
@@ -79,7 +79,7 @@ func TestSetModelNeverShowsHalfAFile(t *testing.T) {
 
 func TestSetModelKeepsLinksAndPermissions(t *testing.T) {
 	for name, mode := range map[string]os.FileMode{"existing": 0o644, "dangling": 0o600} {
-		dirs, target := Dirs{Config: t.TempDir()}, filepath.Join(t.TempDir(), "yoi.toml")
+		dirs, target := Dirs{Config: t.TempDir(), State: t.TempDir()}, filepath.Join(t.TempDir(), "yoi.toml")
 		if name == "existing" {
 			os.WriteFile(target, nil, mode)
 			os.Chmod(target, mode)

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -53,7 +52,11 @@ func (d Dirs) SaveGrants(grants []tools.Grant) error {
 func (d Dirs) edit(format string, change func(text string) (string, error)) error {
 	// The lock is with the state, since people publish their configuration folders.
 	lock := flock.New(filepath.Join(d.State, "config.lock"))
-	if err := errors.Join(os.MkdirAll(d.State, 0o700), lock.Lock()); err != nil {
+	err := os.MkdirAll(d.State, 0o700)
+	if err == nil {
+		err = lock.Lock()
+	}
+	if err != nil {
 		return fmt.Errorf(format, err)
 	}
 	defer lock.Close()

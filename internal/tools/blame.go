@@ -7,7 +7,9 @@ import (
 
 // These are what programs print when the sandbox refuses something.
 var (
-	fileSigns    = []string{"permission denied", "read-only file system", "operation not permitted", "resource busy", "eacces", "eperm", "erofs", "ebusy"}
+	fileSigns = []string{
+		"permission denied", "read-only file system", "operation not permitted", "resource busy", "cross-device link", "eacces", "eperm", "erofs", "ebusy",
+	}
 	networkSigns = []string{
 		"network is unreachable", "could not resolve", "name resolution", "no such host", "server misbehaving", "unknownhost",
 		"connection refused", "couldn't connect", "failed to connect", "eai_again", "enetunreach", "enotfound", "econnrefused",
