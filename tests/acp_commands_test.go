@@ -26,6 +26,22 @@ func TestACPUndoTakesBackATurnAndItsEdits(t *testing.T) {
 	equal(t, e.prompt("/undo"), nothing)
 }
 
+func TestACPUndoCoversCommandsAndCanBeRedone(t *testing.T) {
+	w := newWorld(t)
+	w.sh("echo old | tee a.txt a.log; echo '*.log' > .gitignore")
+	w.script(use(shell("echo new > a.txt; rm a.log")...))
+	e := w.acpSession(nil)
+	e.setOption("mode", "full")
+	e.prompt("Zanzibar")
+	contains(t, e.prompt("/undo"), "Restored `"+w.path("project/a.txt"), "Not undone: `"+w.path("project/a.log"))
+	equal(t, w.read("project/a.txt"), "old\n")
+	contains(t, e.prompt("/redo"), w.path("project/a.txt"))
+	equal(t, w.read("project/a.txt"), "new\n")
+	contains(t, e.prompt("/redo"), "no undo")
+	e.prompt("Next")
+	contains(t, w.last().Body, "Zanzibar")
+}
+
 func TestACPCompactReplacesTheHistory(t *testing.T) {
 	w := newWorld(t)
 	e := w.acpSession(nil)

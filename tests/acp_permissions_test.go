@@ -24,6 +24,18 @@ func TestACPAsksWithTheDiffBeforeItEdits(t *testing.T) {
 	equal(t, w.read("project/a.txt"), "new\n")
 }
 
+func TestACPShowsEveryFileOfAPatchAndOffersAllEdits(t *testing.T) {
+	w := newWorld(t)
+	w.script(use(patch("*** Add File: a\n+1\n*** Add File: b\n+2")...), use(write("d/c", "3")...))
+	e := w.acpSession(nil)
+	turn := e.beginPrompt("Go")
+	question := e.await("session/request_permission")
+	has(t, question.Get("params.toolCall"), "title", `"Patch a, b"`, "content.#.newText", `["1\n","2\n"]`)
+	e.answer(question, obj{"outcome": obj{"outcome": "selected", "optionId": "edits"}})
+	e.result(turn)
+	equal(t, w.read("project/d/c"), "3")
+}
+
 func TestACPPermissionOptions(t *testing.T) {
 	t.Parallel()
 	for kind, want := range map[string]struct{ questions, status, log string }{

@@ -11,7 +11,7 @@ import (
 func BenchmarkCommandTurn(b *testing.B) {
 	for _, folder := range [][2]string{{"empty", "mkdir src; touch src/go.mod"}, {"go", `cp -rL "$(go env GOROOT)"/{src,test,api,doc,lib,misc} .; chmod -R u+w .`}} {
 		w := newWorld(b)
-		b.Log(folder[0], "has", w.sh(folder[1]+"; sync; find . -type f | wc -l; du -sh"))
+		size := w.sh(folder[1] + "; sync; echo $(find . -type f | wc -l) files, $(du -sh | cut -f1)")
 		s := w.worker("workspace", allow)
 		turn := func(call []string) {
 			w.script(use(call...))
@@ -20,7 +20,7 @@ func BenchmarkCommandTurn(b *testing.B) {
 		turn(tool("read", obj{"path": "src/go.mod"}))
 		began := time.Now()
 		turn(shell("true"))
-		b.Log("its first command took", time.Since(began))
+		fmt.Printf("The first command took %v in %s", time.Since(began), size)
 		for _, call := range [][]string{tool("read", obj{"path": "src/go.mod"}), shell("true"), shell("echo >> src/go.mod")} {
 			b.Run(fmt.Sprint(folder[0], "/", call), func(b *testing.B) {
 				for b.Loop() {

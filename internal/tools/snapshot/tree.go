@@ -98,7 +98,8 @@ func (t *Tree) Take(ctx context.Context) (*Snapshot, error) {
 	if err := t.preparePack(); err != nil {
 		return nil, fmt.Errorf("the workspace could not be copied: %w", err)
 	}
-	s := &scan{ctx: ctx, tree: t, began: clock(), helpers: make(chan struct{}, min(runtime.GOMAXPROCS(0), 8)-1)}
+	// Many goroutines only wait for their subfolders, so there are more of them than processors.
+	s := &scan{ctx: ctx, tree: t, began: clock(), helpers: make(chan struct{}, 4*min(runtime.GOMAXPROCS(0), 8))}
 	var last *node
 	if t.last != nil {
 		last = t.last.root
