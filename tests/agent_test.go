@@ -3,6 +3,7 @@ package tests
 import (
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -14,9 +15,7 @@ import (
 func shell(command string, more ...obj) []string {
 	input := obj{"command": command}
 	for _, m := range more {
-		for name, value := range m {
-			input[name] = value
-		}
+		maps.Copy(input, m)
 	}
 	return []string{"shell", jsonOf(input)}
 }

@@ -11,8 +11,8 @@ func choosing(option string) obj { return obj{"decision": "allow", "option": opt
 
 func TestAllEditsAreAllowedOnceAndAcrossRestarts(t *testing.T) {
 	w := newWorld(t)
-	w.write("pro[j]ect {x}/a", "")
-	s := w.worker("ask", choosing("edits"), obj{"cwd": w.path("pro[j]ect {x}")})
+	w.write("odd [name] {x}/a", "")
+	s := w.worker("ask", choosing("edits"), obj{"cwd": w.path("odd [name] {x}")})
 	var calls [][]string
 	for i := range 14 {
 		calls = append(calls, write(fmt.Sprintf("d%d/f%d", i%9, i), "old"))

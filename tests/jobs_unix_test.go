@@ -24,6 +24,7 @@ func TestAJobOutlivesItsTurnAndIsWaitedFor(t *testing.T) {
 	s.await("tool/start")
 	w.sh("echo first > one")
 	for !strings.Contains(s.await("tool/output").Raw, "first") {
+		continue
 	}
 	s.result(id)
 	contains(t, textOf(s.seen("tool/end").Get("1")), "first\n[Job 1 is running")

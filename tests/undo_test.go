@@ -5,6 +5,7 @@ package tests
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -76,16 +77,16 @@ func TestUndoOfRandomTurns(t *testing.T) {
 			a, b, text := name(), name(), fmt.Sprint(turn, step)
 			calls = append(calls, [][]string{
 				shell("rm -rf " + a + "; echo " + text + " > " + a), shell("rm -rf " + a), shell("mkdir -p " + a), shell("mv -T " + a + " " + b),
-				shell("ln -sfT nowhere/" + text + " " + a), shell("chmod 7" + fmt.Sprint(step, turn%8)[:1] + "0 " + a), shell("echo " + text + " >> " + a),
+				shell("ln -sfT nowhere/" + text + " " + a), shell(fmt.Sprintf("chmod 7%d0 %s", step, a)), shell("echo " + text + " >> " + a),
 				write(a, text), patch("*** Delete File: " + a), patch("*** Update File: " + a + "\n*** Move to: " + b),
 			}[random.IntN(10)])
 		}
 		s.work(calls...)
 	}
 	last := w.tree()
-	for i := len(trees) - 1; i >= 0; i-- {
+	for _, tree := range slices.Backward(trees) {
 		has(t, s.rewind(withCommands), "conflicts", "[]", "left", "[]")
-		equal(t, w.tree(), trees[i])
+		equal(t, w.tree(), tree)
 	}
 	for range trees {
 		has(t, s.redo(), "conflicts", "[]")

@@ -110,7 +110,7 @@ func readEntry(path string, mode fs.FileMode, size int64) ([]byte, error) {
 	defer file.Close()
 	data := make([]byte, size+1)
 	n, err := io.ReadFull(file, data)
-	if int64(n) == size && (err == io.EOF || err == io.ErrUnexpectedEOF) {
+	if int64(n) == size && (errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)) {
 		return data[:n], nil
 	}
 	return nil, errChanging

@@ -52,27 +52,33 @@ func (s *Snapshot) Changes(later *Snapshot) (changes []Change) {
 	return changes
 }
 
-func differing(pairs []pair, p pair) []pair {
-	before, after := p.before, p.after
-	switch {
+// compare says whether a pair may differ itself, and whether its entries can be compared.
+func (p pair) compare() (differs, descend bool) {
+	switch before, after := p.before, p.after; {
 	case before == after:
-		return pairs
+		return false, false
 	case before != nil && before.ignored:
 		// What it held is unknown, so even if it is no longer ignored, it is not new.
-		if after == nil && before.stat.mode.Type() != fs.ModeIrregular {
-			return append(pairs, p)
-		}
-		return pairs
+		return after == nil && before.stat.mode.Type() != fs.ModeIrregular, false
 	case after != nil && after.ignored:
-		if before != nil && (before.stat != after.stat || before.stat.mode.IsDir()) {
-			return append(pairs, p)
-		}
-		return pairs
-	case before != nil && after != nil && before.stat == after.stat && (before.gap != nil || after.gap != nil):
-		return pairs
+		return before != nil && (before.stat != after.stat || before.stat.mode.IsDir()), false
+	case before == nil || after == nil || before.stat != after.stat:
+		return true, true
+	case before.gap != nil || after.gap != nil:
+		return false, false
+	default:
+		return before.content != after.content, true
 	}
-	if before == nil || after == nil || before.stat != after.stat || before.content != after.content {
+}
+
+func differing(pairs []pair, p pair) []pair {
+	before, after := p.before, p.after
+	differs, descend := p.compare()
+	if differs {
 		pairs = append(pairs, p)
+	}
+	if !descend {
+		return pairs
 	}
 	var names []string
 	for _, n := range []*node{before, after} {
