@@ -16,18 +16,22 @@ func TestAJobOutlivesItsTurnAndIsWaitedFor(t *testing.T) {
 	contains(t, s.do("ok", background("echo started; cat one; cat two; exit 3")), "[Job 1 is running")
 	has(t, s.call("jobs/list", about()), "jobs", `[{"jobId":"1","command":"echo started; cat one; cat two; exit 3","status":"running","ports":[]}]`)
 
+	s.succeed(write("a", ""))
+	contains(t, s.rewind(withCommands).Get("uncovered").Raw, "background job")
+
 	// A new configuration makes new tools, and keeps the job.
 	w.configure("shell = \"sh\"\n")
 	w.script(use(tool("job", obj{"id": 1, "wait_seconds": 600})...))
 	id := s.begin("Wait")
-	s.await("tool/start")
-	s.await("tool/start")
+	for s.await("tool/start").Get("params.name").Str != "job" {
+		continue
+	}
 	w.sh("echo first > one")
 	for !strings.Contains(s.await("tool/output").Raw, "first") {
 		continue
 	}
 	s.result(id)
-	contains(t, textOf(s.seen("tool/end").Get("1")), "first\n[Job 1 is running")
+	contains(t, textOf(s.seen("tool/end").Get("2")), "first\n[Job 1 is running")
 
 	w.script(use(tool("job", obj{"id": "1", "until_exit": true})...))
 	id = s.begin("Wait")

@@ -206,6 +206,9 @@ func TestGitCommitsFromAnywhereAndCannotBeReconfigured(t *testing.T) {
 	for _, command := range []string{"echo x > .git/modules/libs/mod/config", "mv .git/modules/libs .git/modules/old", "echo x > .git/worktrees/linked/commondir"} {
 		s.do("error", shell(command))
 	}
+	s.succeed(shell("git worktree add -q $TMPDIR/w && git worktree add -q gone && rm -r gone"), shell("git worktree remove $TMPDIR/w && git worktree prune"))
+	equal(t, w.sh("ls .git/worktrees"), "linked\n")
+	contains(t, textOf(s.work(shell("git checkout --track -b tracking"))[0]), "only part of its work")
 	contains(t, s.do("ok", shell("echo ../mine > .git/commondir")), "renamed")
 	s.do("ok", shell("mv .git/HEAD .git/away"))
 	s.do("error", shell("mv .git/away .git/HEAD; echo x >> .git/config"))

@@ -3,10 +3,12 @@
 package tests
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/tidwall/gjson"
@@ -127,16 +129,121 @@ func TestUndoSaysWhatItDoesNotCover(t *testing.T) {
 	w := newWorld(t)
 	w.sh(`mkdir build; echo only > build/out; echo only > a.log; head -c 9000000 /dev/zero | tee big > big2; printf 'build/\n*.log\n' > .gitignore`)
 	s := w.worker("full", deny)
-	s.succeed(shell("true"), shell("echo >> big; rm a.log; echo new > new"), shell("gzip big2"))
+	s.succeed(shell("echo >> big; rm a.log big2"), shell("echo new > new"))
 	result := s.rewind(withCommands)
-	has(t, result, "restored", `["new"]`, "left", `["a.log","big","big2","big2.gz"]`, "uncovered.#.path", `["a.log","big","big2","big2.gz"]`)
-	contains(t, result.Get("uncovered").Raw, "ignored files", "8 MiB", "all that is left")
-	equal(t, w.exists("project/big2.gz"), true)
+	has(t, result, "restored", `["new"]`, "left", `["a.log","big","big2"]`, "uncovered.#.path", `["a.log","big","big2"]`)
+	contains(t, result.Get("uncovered").Raw, "ignored files", "8 MiB")
 
 	if w.sh("stat -c %W build/out") != "0\n" { // this file system knows when a file was born
 		s.succeed(shell("mv build/out moved"))
 		has(t, s.rewind(withCommands), "restored", "[]", "left", `["moved"]`)
 		equal(t, w.read("project/moved"), "only\n")
+	}
+}
+
+func TestUndoNeverDeletesAnOnlyCopy(t *testing.T) {
+	t.Parallel()
+	for commands, test := range map[string]struct{ user, files string }{
+		"gzip a.log":                          {"", "a a.log.gz big data pkg"},
+		"tar czf data.tgz data && rm -r data": {"", "a a.log big data.tgz pkg"},
+		"mv a.log b.log\ngzip b.log":          {"", "a b.log.gz big data pkg"},
+		"gzip -k big\nrm big":                 {"", "a a.log big.gz data pkg"},
+		"mv a b":                              {"echo mine > a", "a a.log b big data pkg"},
+		// These lose nothing.
+		"rm big; mv a b":               {"", "a a.log data pkg"},
+		"echo x > new; mv a.log b.log": {"", "a b.log big data pkg"},
+		"echo x > new; rm -r pkg":      {"", "a a.log big data pkg"},
+	} {
+		t.Run(commands, func(t *testing.T) {
+			w := newWorld(t)
+			w.sh(`mkdir -p data pkg/__pycache__; echo a > a; echo only | tee a.log data/x; head -c 9000000 /dev/zero > big
+				printf 'data/\n*.log\n__pycache__\n' > .gitignore`)
+			s := w.worker("full", deny)
+			var calls [][]string
+			for command := range strings.Lines(commands) {
+				calls = append(calls, shell(command))
+			}
+			s.succeed(calls...)
+			w.sh(test.user)
+			equal(t, len(s.rewind(withCommands).Get("uncovered").Array()) > 0, true)
+			equal(t, w.sh("LC_ALL=C ls | xargs"), test.files+"\n")
+		})
+	}
+}
+
+func TestUndoCoversTrackedFilesAndThoseThatTheTurnMadeElsewhere(t *testing.T) {
+	w := newWorld(t)
+	w.sh(`mkdir dist; echo 1 | tee a b dist/i.js dist/gone x.bak; ` + commitAll + `; printf 'dist\n*.bak\n' > .gitignore; echo 1 > dist/untracked`)
+	before := w.tree()
+	s := w.worker("full", deny)
+	s.succeed(shell("sed -i s/1/2/ dist/* x.bak; git rm -qf dist/gone"), shell("echo 2 > $TMPDIR/n; sed -i.bak s/1/2/ b"), shell("mv $TMPDIR/n a; mv b.bak b; echo 3 >> b"))
+	has(t, s.rewind(withCommands), "restored", `["dist/gone","dist/i.js","x.bak","b","a"]`, "left", "[]", "uncovered", "[]")
+	equal(t, w.read("project/dist/untracked"), "2\n")
+	w.sh("echo 1 > dist/untracked")
+	equal(t, w.tree(), before)
+}
+
+func TestUndoSparesWhatAnotherSessionWroteDuringACommand(t *testing.T) {
+	w := newWorld(t)
+	w.sh("mkfifo go")
+	s := w.worker("full", deny)
+	w.script(use(shell("echo ready; cat go; touch mine; echo more >> both")...), use(append(write("d/theirs", "x"), write("both", "x")...)...))
+	id := s.begin("Go")
+	s.await("tool/output")
+	w.worker("full", deny, obj{"sessionId": "other"}).call("session/send", obj{"sessionId": "other", "content": "Write"})
+	w.sh(": > go")
+	s.result(id)
+	has(t, s.rewind(withCommands), "restored", `["mine"]`, "left", `["both"]`)
+	equal(t, w.sh("cat d/theirs both"), "xxmore\n")
+}
+
+// holding plays an editor that has a buffer with unsaved text, takes writes to it, and never saves or reloads it.
+func (s *server) holding(buffer *atomic.Value) *server {
+	s.call("initialize", obj{"capabilities": obj{"fs": true}})
+	s.on("fs/read", func(gjson.Result) any { return obj{"text": buffer.Load()} })
+	s.on("fs/write", func(p gjson.Result) any { buffer.Store(p.Get("text").Str); return obj{"written": true} })
+	return s
+}
+
+func TestUndoAndRedoReachBothABufferAndTheDisk(t *testing.T) {
+	t.Parallel()
+	change, command := edit("f", "a=1", "a=2"), shell("sed -i s/b=1/b=2/ f")
+	for name, calls := range map[string][][]string{"edit first": {change, command}, "command first": {command, change}} {
+		t.Run(name, func(t *testing.T) {
+			const first = "a=1\nb=1\n"
+			w := newWorld(t)
+			w.write("project/f", first)
+			var buffer atomic.Value
+			buffer.Store(first)
+			s := w.worker("full", deny).holding(&buffer)
+			s.succeed(calls...)
+			edited := buffer.Load()
+			has(t, s.rewind(withCommands), "restored", `["f"]`, "conflicts", "[]")
+			equal(t, []any{buffer.Load(), w.read("project/f")}, []any{first, first})
+			has(t, s.redo(), "restored", `["f"]`)
+			equal(t, buffer.Load(), edited)
+			contains(t, w.read("project/f"), "b=2")
+		})
+	}
+}
+
+func TestABufferThatWasNeverReadIsComparedWithTheCommandsChange(t *testing.T) {
+	t.Parallel()
+	for text, want := range map[string]string{"a=1\nb\n": "a=2\nc\n", "a=1\nb\nunsaved\n": "", "a=2\nb\nunsaved\n": "a=2\nc\nunsaved\n", "a=3\nb\n": "a=3\nc\n"} {
+		t.Run(text, func(t *testing.T) {
+			w := newWorld(t)
+			w.write("project/f", "a=1\nb\n")
+			s := w.worker("full", deny)
+			s.succeed(shell("sed -i s/1/2/ f"))
+			var buffer atomic.Value
+			buffer.Store(text)
+			if s = s.restart().holding(&buffer); want == "" {
+				contains(t, s.do("error", edit("f", "b\n", "c\n")), "save or reload")
+			} else {
+				s.do("ok", edit("f", "b\n", "c\n"))
+			}
+			equal(t, buffer.Load(), any(cmp.Or(want, text)))
+		})
 	}
 }
 

@@ -29,7 +29,7 @@ type RewindResult struct {
 	Uncovered []Uncovered `json:"uncovered"`
 }
 
-// Uncovered is a change by a command that was not recorded, and so cannot be shown or undone.
+// Uncovered is a change that was not recorded, and so cannot be shown or undone, or a file that a rewind kept on purpose.
 type Uncovered struct {
 	// Path is absent if it is not known what changed.
 	Path   string `json:"path,omitzero"`

@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"yoi/internal/history"
 	"yoi/internal/protocol"
 	"yoi/internal/tools"
-	"yoi/internal/tools/snapshot"
 	"yoi/llm"
 )
 
@@ -43,22 +41,11 @@ func (s *session) WriteBuffer(ctx context.Context, path, text string) (bool, err
 	return answer.Written, err
 }
 
-// Checkpoint implements tools.Host.
-func (s *session) Checkpoint(changes ...tools.Change) (drop func(), err error) {
-	log, err := s.journal.Snapshot()
-	if err != nil {
-		return nil, err
-	}
-	if slices.ContainsFunc(changes, func(c tools.Change) bool { return c.ByCommand && c.Gap == "" }) {
-		kept, err := s.store.CommandBytes(s.key)
-		if err != nil {
-			return nil, err
-		}
-		changes = snapshot.Bound(changes, kept)
-	}
-	keys, err := s.store.AddChanges(s.key, log.Length, changes)
-	return func() { _ = s.store.DropChanges(keys) }, err // Undo sees through most of those that stay
-}
+// Changes implements tools.Host.
+func (s *session) Changes() tools.ChangeLog { return changeLog{s} }
+
+// Turn implements tools.Host.
+func (s *session) Turn() string { return s.journal.TurnID() }
 
 // Mark implements tools.Host.
 func (s *session) Mark() int {

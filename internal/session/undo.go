@@ -45,18 +45,18 @@ func (m *Manager) Rewind(ctx context.Context, p protocol.RewindParams) (result p
 	if err != nil {
 		return result, err
 	}
-	outcome := tools.Outcome{Left: snapshot.ChangedByCommands(changes, true)}
+	keep := func(overwritten []tools.Change) error {
+		return s.store.AddRewindChanges(s.key, log.Length, overwritten)
+	}
+	outcome := tools.LeftAlone(changes)
 	if p.Files || p.Commands {
-		keep := func(overwritten []tools.Change) error {
-			return s.store.AddRewindChanges(s.key, log.Length, overwritten)
-		}
 		if outcome, err = s.undo(ctx, changes, tools.UndoOptions{Commands: p.Commands, DryRun: p.DryRun, Keep: keep}); err != nil {
 			return result, err
 		}
 	}
 	result = protocol.RewindResult{
 		TurnID: first.Turn, Content: protocol.ContentOf(said),
-		Restored: outcome.Restored, Conflicts: outcome.Conflicts, Left: outcome.Left, Uncovered: uncovered(changes),
+		Restored: outcome.Restored, Conflicts: outcome.Conflicts, Left: outcome.Left, Uncovered: outcome.Uncovered,
 	}
 	if p.DryRun {
 		return result, nil
@@ -64,9 +64,6 @@ func (m *Manager) Rewind(ctx context.Context, p protocol.RewindParams) (result p
 	// A change that stays unmarked after a crash does no harm: a later rewind finds its file as it was.
 	if err := s.journal.Commit(nil, history.Record{Rewind: &start}); err != nil {
 		return result, err
-	}
-	if p.Commands {
-		outcome.Undone = append(outcome.Undone, slices.DeleteFunc(changes, func(c tools.Change) bool { return c.Gap == "" })...)
 	}
 	return result, s.store.MarkUndone(outcome.Undone, &log.Length)
 }
@@ -80,16 +77,6 @@ func (s *session) undo(ctx context.Context, changes []tools.Change, options tool
 		return tools.Outcome{}, err
 	}
 	return s.currentToolbox(setup).workspace.Undo(ctx, changes, options)
-}
-
-func uncovered(changes []tools.Change) (gaps []protocol.Uncovered) {
-	listed := map[protocol.Uncovered]bool{}
-	for _, change := range changes {
-		if gap := (protocol.Uncovered{Path: change.Path, Reason: change.Gap}); change.Gap != "" && !listed[gap] {
-			gaps, listed[gap] = append(gaps, gap), true
-		}
-	}
-	return gaps
 }
 
 // Redo takes back the last rewind.
@@ -110,7 +97,7 @@ func (m *Manager) Redo(ctx context.Context, p protocol.SessionParams) (result pr
 	if err != nil {
 		return result, err
 	}
-	outcome, err := s.undo(ctx, overwrote, tools.UndoOptions{Commands: true})
+	outcome, err := s.undo(ctx, overwrote, tools.UndoOptions{Commands: true, Redo: true})
 	if err == nil {
 		err = s.store.MarkUndone(undid, nil)
 	}
@@ -137,5 +124,5 @@ func (m *Manager) Changes(_ context.Context, p protocol.ChangesParams) (result p
 		until = log.Entries[end].Position
 	}
 	changes, err := s.store.Changes(s.key, first.Position, until)
-	return protocol.ChangesResult{TurnID: first.Turn, Diffs: snapshot.Diffs(changes), Uncovered: uncovered(changes)}, err
+	return protocol.ChangesResult{TurnID: first.Turn, Diffs: snapshot.Diffs(changes), Uncovered: tools.Uncovered(changes)}, err
 }

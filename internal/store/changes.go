@@ -85,13 +85,23 @@ func (s *Store) CommandBytes(session int64) (size int64, err error) {
 
 // Changes returns those of the tools between two positions that have not been undone, oldest first.
 func (s *Store) Changes(session int64, after, until int) ([]snapshot.Change, error) {
-	return s.changes(`position > ? AND position <= ? AND NOT by_rewind AND undone IS NULL`, session, after, until)
+	return s.changes(`session = ? AND position > ? AND position <= ? AND NOT by_rewind AND undone IS NULL`, session, after, until)
+}
+
+// LatestChanges returns the last few to a path without links, including those by rewinds, oldest first.
+func (s *Store) LatestChanges(session int64, resolved string) ([]snapshot.Change, error) {
+	return s.changes(`key IN (SELECT key FROM changes WHERE session = ? AND real_path = ? AND gap = '' ORDER BY key DESC LIMIT 16)`, session, resolved)
+}
+
+// OthersChanges returns those that other sessions' file tools and rewinds made after the change with a key.
+func (s *Store) OthersChanges(session, after int64) ([]snapshot.Change, error) {
+	return s.changes(`key > ? AND session != ? AND (by_rewind OR NOT by_command)`, after, session)
 }
 
 // RewindChanges returns what the rewind at a position overwrote, and the changes that it undid.
 func (s *Store) RewindChanges(session int64, position int) (overwrote, undid []snapshot.Change, err error) {
-	if overwrote, err = s.changes(`position = ? AND by_rewind`, session, position); err == nil {
-		undid, err = s.changes(`undone = ?`, session, position)
+	if overwrote, err = s.changes(`session = ? AND position = ? AND by_rewind`, session, position); err == nil {
+		undid, err = s.changes(`session = ? AND undone = ?`, session, position)
 	}
 	return overwrote, undid, err
 }
@@ -99,7 +109,7 @@ func (s *Store) RewindChanges(session int64, position int) (overwrote, undid []s
 // changes leaves their contents in the store until they are asked for.
 func (s *Store) changes(condition string, args ...any) (changes []snapshot.Change, err error) {
 	query := `SELECT key, path, real_path, by_command, gap, existed, before_mode, before_sum, before, remains, after_mode, after, after_chunks
-		FROM changes WHERE session = ? AND ` + condition + ` ORDER BY key`
+		FROM changes WHERE ` + condition + ` ORDER BY key`
 	err = s.use(func() error {
 		return s.query(query, args, func(rows *sql.Rows) error {
 			var c snapshot.Change

@@ -1,12 +1,12 @@
 package tools
 
 import (
-	"errors"
-	"io/fs"
 	"slices"
+	"strings"
 	"sync"
 
 	"yoi/internal/text"
+	"yoi/internal/tools/snapshot"
 )
 
 // maxSavedTexts is how many changes on disk an editor may lag behind.
@@ -15,6 +15,7 @@ const maxSavedTexts = 16
 // A bufferMemory tells a buffer with unsaved work from one that the editor has not yet reloaded. An editor gives
 // only its text, so the difference shows only in what the file held before.
 type bufferMemory struct {
+	host  Host
 	mu    sync.Mutex
 	files map[string]bufferState
 }
@@ -26,6 +27,8 @@ type bufferState struct {
 	unsaved, base [32]byte
 	// diverged says that the file on disk has since changed under that work.
 	diverged bool
+	// current says that no command has changed the file since the buffer was last read.
+	current bool
 }
 
 // sameText reports whether content has a sum. A buffer lacks the BOM and the line ends that its file has, so it may
@@ -73,6 +76,22 @@ func (m *bufferMemory) replaced(path string, sum [32]byte) {
 	})
 }
 
+// written notes a text that the editor has taken, and may or may not have saved.
+func (m *bufferMemory) written(t target, next string) {
+	m.update(t.Path, func(state *bufferState) { *state = bufferState{current: true} })
+	m.reconcile(t, content{text: next})
+}
+
+// changedOnDisk notes that a command has changed the file. The change log says how.
+func (m *bufferMemory) changedOnDisk(path string) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if state, known := m.files[path]; known {
+		state.current = false
+		m.files[path] = state
+	}
+}
+
 // outdate is replaced, for a content that may have come from a buffer.
 func (m *bufferMemory) outdate(t target, c content) {
 	if c.buffer != "" {
@@ -84,19 +103,64 @@ func (m *bufferMemory) outdate(t target, c content) {
 func (m *bufferMemory) reconcile(t target, c content) content {
 	data, err := t.Head(maxFileBytes + 1)
 	disk, sum := string(data), checksum(c.text)
+	inStep := err == nil && text.Plain(disk) == text.Plain(c.text)
 	m.update(t.Path, func(state *bufferState) {
-		switch state.diverged = false; {
-		case err == nil && text.Plain(disk) == text.Plain(c.text):
-			*state = bufferState{saved: [][32]byte{sum}}
-		case sameText(c.text, state.saved...) && (err != nil || len(disk) > maxFileBytes):
-			c = content{} // the caller turns to the disk, and learns why
-		case sameText(c.text, state.saved...):
-			c.text = text.Restyle(text.Plain(disk), c.text)
-		case state.unsaved == sum:
-			state.diverged = state.base != checksum(disk) && !errors.Is(err, fs.ErrNotExist)
-		default:
-			*state = bufferState{unsaved: sum, base: checksum(disk)}
+		var earlier []snapshot.Version
+		if !inStep && !state.current {
+			earlier = m.earlierVersions(t.Path, content{text: disk, exists: err == nil})
 		}
+		for _, version := range earlier {
+			state.saved = append(state.saved, version.Sum)
+		}
+		switch lagging := !inStep && sameText(c.text, state.saved...); {
+		case inStep:
+			*state = bufferState{saved: [][32]byte{sum}}
+		case lagging && (err != nil || len(disk) > maxFileBytes):
+			c, state.diverged = content{}, false // the caller turns to the disk, and learns why
+		case lagging:
+			c.text, state.diverged = text.Restyle(text.Plain(disk), c.text), false
+		case state.unsaved == sum:
+			state.diverged = err == nil && (state.diverged || state.base != checksum(disk))
+		default:
+			missed := slices.ContainsFunc(earlier, func(old snapshot.Version) bool { return lacksChange(c.text, old, disk) })
+			*state = bufferState{unsaved: sum, base: checksum(disk), diverged: err == nil && missed}
+		}
+		state.current = !state.diverged // more typing does not settle it
 	})
 	return c
+}
+
+// earlierVersions returns those from which the session's changes led to what is on disk. They outlast a restart.
+func (m *bufferMemory) earlierVersions(path string, disk content) (versions []snapshot.Version) {
+	next := disk.version()
+	for _, change := range slices.Backward(m.host.Changes().Latest(path)) {
+		if !change.After.SameContent(next) && (versions != nil || !shows(disk.text, change.After)) || !change.Before.IsFile() {
+			break
+		}
+		next, versions = change.Before, append(versions, change.Before)
+	}
+	return versions
+}
+
+// lacksChange reports whether a buffer was edited from an old version, and so shows nothing of the change since.
+func lacksChange(buffer string, old snapshot.Version, now string) bool {
+	before, err := old.Content()
+	lines := func(s string) map[string]bool {
+		set := map[string]bool{}
+		for line := range strings.SplitSeq(text.Plain(s), "\n") {
+			set[line] = true
+		}
+		return set
+	}
+	inBuffer, inOld, inNow := lines(buffer), lines(before), lines(now)
+	added, removed, kept := false, false, false
+	for line := range inNow {
+		if added = added || !inOld[line]; !inOld[line] && inBuffer[line] {
+			return false
+		}
+	}
+	for line := range inOld {
+		removed, kept = removed || !inNow[line], kept || !inNow[line] && inBuffer[line]
+	}
+	return err == nil && (kept || added && !removed)
 }

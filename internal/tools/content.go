@@ -75,8 +75,7 @@ func (w *Workspace) store(ctx context.Context, t target, old content, next strin
 			return fmt.Errorf("the editor could not write %s: %w", t.shown, err)
 		}
 		if written {
-			w.buffers.forget(t.Path)
-			w.buffers.reconcile(t, content{text: next, exists: true, buffer: path})
+			w.buffers.written(t, next)
 			return nil
 		}
 	}

@@ -175,13 +175,13 @@ func (g *Gate) runChanges(ctx context.Context, action Action) (result worker.Too
 	if err := ctx.Err(); err != nil {
 		return result, err
 	}
-	drop, err := g.host.Checkpoint(action.changes.records()...)
+	keys, err := g.host.Changes().Add(action.changes.records()...)
 	if err != nil {
 		return result, fmt.Errorf("nothing was written, because the change could not be recorded: %w", err)
 	}
 	// An editor may make a change and still fail to say so.
 	if result, err = action.Run(); err != nil && ctx.Err() == nil && action.changes.recheck(ctx) == nil {
-		drop()
+		g.host.Changes().Drop(keys)
 	}
 	return result, err
 }

@@ -14,7 +14,6 @@ const (
 	// startTime is how long a new job is watched, so that the model learns at once of its port or its failure.
 	startTime   = 2 * time.Second
 	defaultWait = time.Minute
-	jobGap      = "a background job was running, and what it changed between tool calls is not covered"
 )
 
 type jobInput struct {
@@ -56,7 +55,9 @@ func (w *Workspace) job(ctx context.Context, call worker.ToolCall, in jobInput) 
 	if !in.UntilExit {
 		until.printed, until.listening = job.Printed(), job.Listening()
 	}
-	return Action{Access: openAccess{}, commands: !job.Ended(), Run: func() (worker.ToolResult, error) {
+	// While a server runs, a file that changes is more likely the user's work than the job's.
+	mayBuild := !job.Ended() && job.State().Ports == nil
+	return Action{Access: openAccess{}, commands: mayBuild, Run: func() (worker.ToolResult, error) {
 		if in.Stop {
 			job.Stop()
 			return w.reportJob(job), nil
@@ -73,7 +74,6 @@ func (w *Workspace) job(ctx context.Context, call worker.ToolCall, in jobInput) 
 // reportJob gives the model a job's new output and its state.
 func (w *Workspace) reportJob(job *jobs.Job) worker.ToolResult {
 	if ports := job.Ports(); !job.Ended() {
-		_, _ = w.gate.recorder.noteGap(jobGap) // if the store is failing, so will the result
 		printed, notes := job.Take(), []string{fmt.Sprintf("Job %s is running (%v).", job.ID, time.Since(job.Began).Round(time.Second))}
 		for _, port := range ports {
 			notes = append(notes, describePort(port))

@@ -134,7 +134,7 @@ func (w *world) gives(tool string, in args, want string) {
 }
 
 func (w *world) undo() (restored, conflicts []string) {
-	outcome, _ := w.Undo(w.Context(), w.Changes, tools.UndoOptions{})
+	outcome, _ := w.Undo(w.Context(), w.Stored, tools.UndoOptions{})
 	return outcome.Restored, outcome.Conflicts
 }
 

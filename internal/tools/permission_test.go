@@ -17,12 +17,12 @@ import (
 // outcome says "yes", "no" or "asks". What asks must be refused on a no, and work on a yes.
 func (w *world) outcome(tool string, in args) string {
 	w.Helper()
-	w.Asked, w.Answer, w.Changes = nil, nil, nil
+	w.Asked, w.Answer, w.Stored = nil, nil, nil
 	result := w.run(tool, in)
 	switch {
 	case result.Status == worker.ToolOK && w.Asked == nil:
 		return "yes"
-	case result.Status != worker.ToolDenied || w.Changes != nil:
+	case result.Status != worker.ToolDenied || w.Stored != nil:
 		w.Errorf("%s %v: %+v", tool, in, result)
 		return "broken"
 	case w.Asked == nil:

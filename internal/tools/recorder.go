@@ -18,6 +18,11 @@ type recorder struct {
 
 	mu   sync.Mutex
 	tree *snapshot.Tree // nil until the first command
+	// turn is for the turn with the id turnID. Commands run one at a time, so it needs no lock.
+	turn   snapshot.Turn
+	turnID string
+	// jobsNotedIn is the id of the last turn in which a running job was noted.
+	jobsNotedIn string
 }
 
 func (r *recorder) take(ctx context.Context) (*snapshot.Snapshot, error) {
@@ -41,8 +46,20 @@ func (r *recorder) close() {
 }
 
 // noteGap records that something may have changed unseen.
-func (r *recorder) noteGap(reason string) (drop func(), err error) {
-	return r.host.Checkpoint(Change{ByCommand: true, Gap: reason})
+func (r *recorder) noteGap(reason string) (keys []int64, err error) {
+	return r.host.Changes().Add(Change{ByCommand: true, Gap: reason})
+}
+
+// noteJobs records, once in a turn, that a job may be changing files.
+func (r *recorder) noteJobs() {
+	turn := r.host.Turn()
+	r.mu.Lock()
+	noted := r.jobsNotedIn == turn
+	r.jobsNotedIn = turn
+	r.mu.Unlock()
+	if !noted {
+		_, _ = r.noteGap("a background job was running, and what it changed in the background is not covered") // a failing store fails the result too
+	}
 }
 
 // around calls run between two snapshots, and stores what differs.
@@ -56,36 +73,39 @@ func (r *recorder) around(ctx context.Context, run func() (worker.ToolResult, er
 	if uncovered != nil {
 		reason = "commands are not covered, because " + uncovered.Error()
 	}
-	dropGap, err := r.noteGap(reason)
+	gap, err := r.noteGap(reason)
 	if err != nil {
 		return result, fmt.Errorf("nothing was run, because it could not be recorded: %w", err)
 	}
 	if result, err = run(); uncovered != nil {
 		return result, err
 	}
-	if err := r.record(context.WithoutCancel(ctx), before); err != nil {
+	if err := r.record(context.WithoutCancel(ctx), before, gap[0]); err != nil {
 		r.host.Warn("undo_incomplete", "what this command changed cannot be undone: "+err.Error())
 	} else {
-		dropGap()
+		r.host.Changes().Drop(gap)
 	}
 	return result, err
 }
 
-func (r *recorder) record(ctx context.Context, before *snapshot.Snapshot) error {
+func (r *recorder) record(ctx context.Context, before *snapshot.Snapshot, since int64) error {
 	after, err := r.take(ctx)
 	if err != nil {
 		_, err = r.noteGap("a command is not covered, because after it " + err.Error())
 		return err
 	}
-	changes := before.Changes(after)
+	if id := r.host.Turn(); id != r.turnID {
+		r.turn, r.turnID = snapshot.Turn{}, id
+	}
+	changes := r.turn.Changes(before, after)
+	if len(changes) == 0 {
+		return nil
+	}
+	changes = snapshot.Without(changes, r.host.Changes().ByOthers(since))
 	for i, change := range changes {
 		changes[i].Path = r.folders().spell(change.Real)
-		if change.Before.IsFile() {
-			r.buffers.replaced(change.Real, change.Before.Sum)
-		}
+		r.buffers.changedOnDisk(change.Real)
 	}
-	if len(changes) > 0 {
-		_, err = r.host.Checkpoint(changes...)
-	}
+	_, err = r.host.Changes().Add(changes...)
 	return err
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"unicode/utf8"
 
 	"yoi/internal/files"
 	"yoi/internal/text"
@@ -15,8 +16,14 @@ import (
 
 var (
 	errChangedSince = errors.New("someone else has changed the file")
-	errNotEmpty     = errors.New("the folder holds other files")
+	// For these reasons a path is kept on purpose.
+	errNotEmpty = kept("it holds files that are ignored or are not the turn's")
+	errOnlyCopy = kept("it may be the only copy of a file that cannot be restored")
 )
+
+type kept string
+
+func (k kept) Error() string { return string(k) }
 
 // A reversal takes one path back through its history.
 type reversal struct {
@@ -24,6 +31,8 @@ type reversal struct {
 	history   []Change
 	target    target
 	byCommand bool
+	// onDisk leaves the editor out of it.
+	onDisk bool
 
 	// now is what the user sees, which is disk unless it comes from the editor's buffer.
 	now, disk, to snapshot.Version
@@ -34,10 +43,23 @@ type reversal struct {
 	err  error
 }
 
-func (w *Workspace) planReversal(ctx context.Context, history []Change) *reversal {
+// planReversals returns one, or two if the tools changed an unsaved buffer while commands changed the disk.
+func (w *Workspace) planReversals(ctx context.Context, history []Change) []*reversal {
+	whole := w.planReversal(ctx, history, false)
+	byTools := slices.DeleteFunc(slices.Clone(history), func(c Change) bool { return c.ByCommand })
+	if errors.Is(whole.err, errChangedSince) && whole.buffer.exists && whole.byCommand && len(byTools) > 0 {
+		byCommands := slices.DeleteFunc(slices.Clone(history), func(c Change) bool { return !c.ByCommand })
+		if disk, buffer := w.planReversal(ctx, byCommands, true), w.planReversal(ctx, byTools, false); disk.err == nil && buffer.err == nil {
+			return []*reversal{disk, buffer}
+		}
+	}
+	return []*reversal{whole}
+}
+
+func (w *Workspace) planReversal(ctx context.Context, history []Change, onDisk bool) *reversal {
 	first := history[0]
 	r := &reversal{
-		workspace: w, history: history, to: first.Before,
+		workspace: w, history: history, to: first.Before, onDisk: onDisk,
 		target:    target{File: files.At(first.Real), named: first.Real, shown: first.Path},
 		byCommand: slices.ContainsFunc(history, func(c Change) bool { return c.ByCommand }),
 	}
@@ -66,17 +88,12 @@ func (r *reversal) look(ctx context.Context) (err error) {
 	if dir := filepath.Dir(t.Path); files.RealOrSame(dir) != dir {
 		return nil // a link has taken the place of a folder above it, so it does not exist
 	}
-	if r.disk, err = snapshot.Look(t.Path); err != nil || r.disk.Exists && !r.disk.IsFile() || last.After.Mode.IsDir() {
+	if r.disk, err = snapshot.Look(t.Path); err != nil || r.onDisk || r.disk.Exists && !r.disk.IsFile() || last.After.Mode.IsDir() {
 		r.now = r.disk
 		return err
 	}
 	if r.buffer, err = w.loadBuffer(ctx, t); err != nil {
 		return err
-	}
-	// After a restart, only the history shows that a buffer has missed the changes.
-	if r.buffer.exists && !shows(r.buffer.text, last.After) && r.held(r.buffer.text) && r.diskShows(last.After) {
-		w.buffers.outdate(t, r.buffer)
-		r.buffer = w.buffers.reconcile(t, r.buffer)
 	}
 	r.now, r.inBuffer = r.disk, r.buffer.exists && (!r.byCommand || !shows(r.buffer.text, r.disk))
 	if !r.inBuffer {
@@ -92,11 +109,6 @@ func (r *reversal) look(ctx context.Context) (err error) {
 
 // shows reports whether a text is that of a version, in any style.
 func shows(content string, v snapshot.Version) bool { return v.IsFile() && sameText(content, v.Sum) }
-
-func (r *reversal) diskShows(v snapshot.Version) bool {
-	disk, err := r.disk.Content()
-	return r.disk.SameContent(v) || err == nil && r.disk.Exists && shows(disk, v)
-}
 
 // held reports whether the file had a text at some point of its history.
 func (r *reversal) held(content string) bool {
@@ -243,8 +255,8 @@ func (r *reversal) put(ctx context.Context) error {
 		return file.Link(before)
 	case !r.byCommand && r.now.IsFile():
 		return w.store(ctx, r.target, r.buffer, before)
-	case r.inBuffer: // with an edit of ours that is not saved
-		if _, err := w.host.WriteBuffer(ctx, r.buffer.buffer, text.Valid(before)); err != nil {
+	case r.buffer.exists && utf8.ValidString(before): // an editor does not reload a buffer that it counts as unsaved
+		if _, err := w.host.WriteBuffer(ctx, r.buffer.buffer, text.Restyle(text.Plain(before), r.buffer.text)); err != nil {
 			return err
 		}
 	}

@@ -49,6 +49,18 @@ func (c Config) OutputDir() string {
 // A Change is what one tool call did to one path, with what is needed to undo it.
 type Change = snapshot.Change
 
+// A ChangeLog keeps the changes of a session.
+type ChangeLog interface {
+	// Add stores changes and returns their keys. Those of the file tools are stored before the write.
+	Add(...Change) ([]int64, error)
+	// Drop forgets changes that did not take place.
+	Drop(keys []int64)
+	// Latest returns the last few changes to a path without links, oldest first.
+	Latest(resolved string) []Change
+	// ByOthers returns what the file tools of other sessions have changed since the change with a key.
+	ByOthers(since int64) []Change
+}
+
 // A Host is the session that the tools work for. It is called from several goroutines.
 type Host interface {
 	// Mode and Rules may change during a turn.
@@ -62,9 +74,9 @@ type Host interface {
 	ReadBuffer(ctx context.Context, path string) (text string, ok bool, err error)
 	// WriteBuffer offers a write to the editor. If written is false, it goes to the disk.
 	WriteBuffer(ctx context.Context, path, text string) (written bool, err error)
-	// Checkpoint stores changes. Those of the file tools come before the write: if it fails, nothing is written, and if
-	// the write fails, drop is called.
-	Checkpoint(...Change) (drop func(), err error)
+	Changes() ChangeLog
+	// Turn returns the id of the running turn.
+	Turn() string
 	JobUpdated(protocol.Job)
 	// Recall returns what a stub in the history stands for, if the path is one that stubs give.
 	Recall(path string) (content []llm.Block, isStub bool, err error)

@@ -33,7 +33,7 @@ type Workspace struct {
 // Open returns the tools for a folder. It touches nothing until a tool is used.
 func Open(cwd string, config Config, host Host) *Workspace {
 	w := &Workspace{
-		cwd: cwd, host: host, buffers: &bufferMemory{}, outputs: &output.Store{Parent: config.OutputDir()},
+		cwd: cwd, host: host, buffers: &bufferMemory{host: host}, outputs: &output.Store{Parent: config.OutputDir()},
 		jobs: &jobs.Table{Updated: host.JobUpdated}, network: &network{questions: make(chan hostQuestion)},
 	}
 	return w.under(config)
@@ -81,6 +81,11 @@ func (w *Workspace) Tools(names []string) []worker.Tool {
 			Tool:     tool.declaration(),
 			Parallel: tool.parallel, Aliases: tool.aliases.names, Adapt: tool.aliases.adapt,
 			Run: func(ctx context.Context, call worker.ToolCall) worker.ToolResult {
+				defer func() {
+					if len(w.jobs.Running()) > 0 {
+						w.gate.recorder.noteJobs()
+					}
+				}()
 				action, err := tool.plan(w, ctx, call)
 				if err != nil {
 					return failure(ctx, err)

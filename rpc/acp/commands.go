@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -94,11 +93,6 @@ func (s *server) undo(ctx context.Context, v *view) (string, error) {
 		return "There is no turn to undo.", nil
 	}
 	lines := append([]string{"The last turn is undone. `/redo` brings it back.\n"}, listFiles(result.Restored, result.Conflicts)...)
-	for _, path := range result.Left {
-		if !slices.Contains(result.Conflicts, path) && !slices.ContainsFunc(result.Uncovered, func(u protocol.Uncovered) bool { return u.Path == path }) {
-			lines = append(lines, "- Left `"+path+"`, which holds other files")
-		}
-	}
 	for _, gap := range result.Uncovered {
 		if gap.Path != "" {
 			gap.Reason = "`" + gap.Path + "`: " + gap.Reason

@@ -1262,7 +1262,7 @@ class TurnSteered(TypedDict):
 
 
 class Uncovered(TypedDict):
-    """A change by a command that was not recorded, and so cannot be shown or undone."""
+    """A change that was not recorded, and so cannot be shown or undone, or a file that a rewind kept on purpose."""
     path: NotRequired[str]
     """Absent if it is not known what changed."""
     reason: str

@@ -1314,7 +1314,7 @@ export interface TurnSteered {
   content: Part[];
 }
 
-/** A change by a command that was not recorded, and so cannot be shown or undone. */
+/** A change that was not recorded, and so cannot be shown or undone, or a file that a rewind kept on purpose. */
 export interface Uncovered {
   /** Absent if it is not known what changed. */
   path?: string;

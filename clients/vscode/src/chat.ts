@@ -123,10 +123,11 @@ export class Chat {
     }
     await this.stop();
     const client = await this.connection.get();
-    const { conflicts } = await client.request("session/rewind", { sessionId, files: true });
+    const { conflicts, left } = await client.request("session/rewind", { sessionId, files: true });
     await this.load();
     this.transcript.note("note", "The last turn and its edits are undone. The effects of commands stay.");
     for (const path of conflicts) this.transcript.note("error", `${path} has changed since, and is left as it is.`);
+    if (left.length) this.transcript.note("error", `Commands changed these files, which are not restored: ${left.join(", ")}`);
   }
 
   /** Shows a stored session, or with no id a new one. */

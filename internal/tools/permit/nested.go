@@ -152,9 +152,8 @@ func texts(words []word) []string {
 
 func program(w word) string { return strings.TrimSuffix(strings.ToLower(path.Base(w.text)), ".exe") }
 
-func runsItsArguments(w word) bool {
-	return slices.Contains([]string{
-		"builtin", "busybox", "command", "doas", "env", "exec", "find", "nice", "nohup", "setsid", "stdbuf",
-		"sudo", "time", "timeout", "watch", "xargs",
-	}, program(w))
-}
+// wrappers run the program that their arguments name.
+const wrappers = "builtin busybox toybox command exec env cross-env dotenv sudo doas runuser pkexec chroot unshare nsenter fakeroot xargs parallel find fd " +
+	"watch time timeout nice ionice chrt taskset numactl prlimit setpriv nohup setsid stdbuf unbuffer flock strace ltrace valgrind xvfb-run caffeinate"
+
+func runsItsArguments(w word) bool { return listed(wrappers, program(w)) }

@@ -38,8 +38,7 @@ const (
 	openEnded = ". source eval exec command builtin trap alias export set enable sh bash dash ash zsh ksh fish csh tcsh nu pwsh powershell cmd wsl " +
 		"python pypy py ipython node nodejs deno tsx ts-node ruby irb perl php lua luajit tclsh expect rscript r julia java jshell groovy scala " +
 		"kotlin swift elixir erl ghci runghc osascript awk gawk mawk sed ed ex vi vim nvim emacs gdb lldb sqlite psql " +
-		"npx pnpx bunx uvx env sudo doas su runuser pkexec chroot unshare nsenter ssh xargs parallel find fd tar rsync watch time timeout nice ionice " +
-		"nohup setsid stdbuf flock strace ltrace valgrind script screen tmux busybox toybox open xdg-open start at crontab systemd-run"
+		"npx pnpx bunx uvx su ssh tar rsync script screen tmux open xdg-open start at crontab systemd-run " + wrappers
 	// subcommanded programs are too wide without a subcommand.
 	subcommanded = "git go cargo rustup npm pnpm yarn bun pip pipx uv poetry pdm hatch conda mamba micromamba bundle gem composer mvn mvnw gradle gradlew " +
 		"dotnet make just docker podman kubectl gh nix mise direnv"
@@ -64,7 +63,8 @@ func prefixOf(call []word) string {
 	switch {
 	case subcommand == "run" && listed("npm pnpm yarn", name) && len(call) > 2 && isSubcommand(call[2].text):
 		return first + " run " + call[2].text
-	case listed(openEndedSubcommands, subcommand), subcommand == "" && listed(subcommanded, name), name == "bun" && subcommand != "test":
+	case listed(openEndedSubcommands, subcommand), listed(openEnded, subcommand) && subcommand != "start",
+		subcommand == "" && listed(subcommanded, name), name == "bun" && subcommand != "test":
 		return ""
 	}
 	return strings.TrimSpace(first + " " + subcommand)

@@ -11,6 +11,7 @@ func TestPrefixes(t *testing.T) {
 		"go test ./...": "go test", "ls && git status -s 2>&1 | head -3": "git status,head", "npm run build": "npm run build", "mkdir build": "mkdir",
 		"pytest -x": "pytest", "./gradlew test": "./gradlew test", "cargo build; cargo build": "cargo build",
 		"sh x": "", "/bin/bash -c x": "", "env ls": "", "python3.12 x.py": "", "PYTHON.EXE x": "", "node x": "", "npx tsc": "", "sudo ls": "", "xargs rm": "",
+		"taskset 1 x": "", "cross-env A=1 x": "", "yarn node x": "", "npm start": "npm start",
 		"git -c a=b status": "", "git config a b": "", "go run .": "", "uv run x": "", "npm exec x": "", "docker run x": "", "make": "", "sed -i x y": "",
 		"go test && python x": "", "$X a": "", "go test > out": "", "X=1 go test": "", "'a b' c": "", "a; b; c; d": "",
 	} {

@@ -9,7 +9,7 @@ import (
 	"strings"
 )
 
-// WatchPorts returns a function that lists the TCP ports on which the tree under a process listens now.
+// WatchPorts returns a function that lists the TCP ports of localhost on which the tree under a process listens now.
 func WatchPorts(pid int) func() []int {
 	var sockets map[string]int
 	var ports []int
@@ -30,13 +30,19 @@ func listeningSockets(pid int) map[string]int {
 		data, _ := os.ReadFile(fmt.Sprintf("/proc/%d/net/%s", pid, table))
 		for line := range strings.Lines(string(data)) {
 			if fields := strings.Fields(line); len(fields) > inode && fields[state] == listening {
-				_, hex, _ := strings.Cut(fields[address], ":")
-				port, _ := strconv.ParseUint(hex, 16, 16)
-				sockets["socket:["+fields[inode]+"]"] = int(port)
+				ip, hex, _ := strings.Cut(fields[address], ":")
+				if port, _ := strconv.ParseUint(hex, 16, 16); reachesLocalhost(ip) {
+					sockets["socket:["+fields[inode]+"]"] = int(port)
+				}
 			}
 		}
 	}
 	return sockets
+}
+
+// reachesLocalhost reports the wildcard, 127.0.0.1 and ::1, as a little-endian kernel prints them.
+func reachesLocalhost(ip string) bool {
+	return slices.Contains([]string{"", "100007F", "FFFF00000100007F", "1000000"}, strings.TrimLeft(ip, "0"))
 }
 
 func portsHeldUnder(top int, sockets map[string]int) []int {

@@ -82,10 +82,16 @@ func (p Policy) WithRepository(r Repository) (_ Policy, absent []string) {
 	p.Writable = append(slices.Clip(p.Writable), r.dir)
 	config, _ := files.At(filepath.Join(r.dir, "config")).Head(1 << 20)
 	for _, dir := range foldersOf(r.dir) {
+		isWorktree := filepath.Base(filepath.Dir(dir)) == "worktrees"
+		if isWorktree && p.mayRemove(r, follow(filepath.Join(dir, "gitdir"), "")) {
+			continue
+		}
 		if p.Pinned = append(p.Pinned, dir); dir != r.dir && !isGitDir(dir) {
 			continue
 		}
-		if filepath.Base(filepath.Dir(dir)) != "worktrees" {
+		if isWorktree {
+			protect(filepath.Join(dir, "gitdir"))
+		} else {
 			_ = os.Mkdir(filepath.Join(dir, "hooks"), 0o777) // an empty one means the same to git, and can be mounted on
 			protect(filepath.Join(dir, "hooks"))
 			protect(filepath.Join(dir, "config"))
@@ -96,6 +102,12 @@ func (p Policy) WithRepository(r Repository) (_ Policy, absent []string) {
 		protect(filepath.Join(dir, "commondir")) // which says where the config is
 	}
 	return p, absent
+}
+
+// mayRemove reports whether the worktree with a .git file is gone, or is another that commands can change anyway.
+func (p Policy) mayRemove(r Repository, pointer string) bool {
+	_, err := os.Lstat(pointer)
+	return pointer != r.pointer && (err != nil || files.WithinAny(p.Writable, pointer))
 }
 
 // foldersOf lists a git folder, and those in it that lead to the data of linked worktrees and submodules.

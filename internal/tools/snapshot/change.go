@@ -63,9 +63,12 @@ type Change struct {
 	Before, After Version
 	// ByCommand is false for a change by a file tool.
 	ByCommand bool
-	// Gap, if set, says why the change cannot be taken back. It then has no versions, and no path if that is unknown.
+	// Gap, if set, says why the change cannot be taken back. It then has no contents, and no path if that is unknown.
 	Gap string
 }
+
+// Lost reports a gap in which something was deleted that cannot be brought back.
+func (c Change) Lost() bool { return c.Gap != "" && c.Before.Exists }
 
 // Look returns what is at a path now. Its content is read again when it is asked for, so it takes no memory.
 func Look(path string) (Version, error) {

@@ -3,7 +3,6 @@ package snapshot
 import (
 	"fmt"
 	"io/fs"
-	"path/filepath"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -38,6 +37,23 @@ func Bound(changes []Change, kept int64) []Change {
 	return []Change{{ByCommand: true, Gap: fmt.Sprintf("a command is not covered, because the session's commands have replaced more than %d MiB", maxSessionBytes>>20)}}
 }
 
+// Without takes out of a command's changes those that someone else is known to have made meanwhile.
+func Without(changes, others []Change) (own []Change) {
+	theirs := map[string][]Change{}
+	for _, history := range ByPath(others) {
+		theirs[history[0].Real] = history
+	}
+	for _, change := range changes {
+		switch history := theirs[change.Real]; {
+		case history == nil || change.Gap != "":
+			own = append(own, change)
+		case !change.Before.SameContent(history[0].Before) || !change.After.SameContent(history[len(history)-1].After):
+			own = append(own, Change{Real: change.Real, ByCommand: true, Gap: "another session changed it while the command ran"})
+		}
+	}
+	return own
+}
+
 // ByPath groups changes by their real paths, in the order of each one's first change. It leaves out the gaps.
 func ByPath(changes []Change) (histories [][]Change) {
 	index := map[string]int{}
@@ -55,25 +71,6 @@ func ByPath(changes []Change) (histories [][]Change) {
 		histories[at] = append(histories[at], change)
 	}
 	return histories
-}
-
-// ChangedByCommands lists the paths that commands changed in a way that is not covered, and if asked, in any way.
-// A folder is not listed if something in it is.
-func ChangedByCommands(changes []Change, coveredToo bool) (paths []string) {
-	parents := map[string]bool{}
-	for _, history := range ByPath(changes) {
-		parents[filepath.Dir(history[0].Path)] = true
-		if coveredToo && slices.ContainsFunc(history, func(c Change) bool { return c.ByCommand }) && !history[0].Before.Same(history[len(history)-1].After) {
-			paths = append(paths, history[0].Path)
-		}
-	}
-	paths = slices.DeleteFunc(paths, func(path string) bool { return parents[path] })
-	for _, change := range changes {
-		if change.Gap != "" && change.Path != "" && !slices.Contains(paths, change.Path) {
-			paths = append(paths, change.Path)
-		}
-	}
-	return paths
 }
 
 // Diffs returns the net change of each file and link.

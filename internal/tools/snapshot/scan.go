@@ -36,7 +36,14 @@ type node struct {
 	content blob
 
 	children []*node // sorted by name
-	rules    ignore.Rules
+	rules    rules
+}
+
+// rules say which entries of a folder are ignored, unless git tracks them.
+type rules struct {
+	lines ignore.Rules
+	// all is set in an ignored folder that is scanned for the tracked files in it.
+	all bool
 }
 
 func (n *node) child(name string) *node {
@@ -59,7 +66,7 @@ type scan struct {
 	entries, bytes atomic.Int64
 }
 
-func (s *scan) root(last *node, rules ignore.Rules) *node {
+func (s *scan) root(last *node, above ignore.Rules) *node {
 	dir, err := openFolder(s.tree.dir)
 	if err != nil {
 		return &node{gap: err, stat: stat{mode: fs.ModeDir}}
@@ -69,7 +76,7 @@ func (s *scan) root(last *node, rules ignore.Rules) *node {
 	if err != nil {
 		return &node{gap: err, stat: stat{mode: fs.ModeDir}}
 	}
-	return s.folder(s.tree.dir, now, last, rules)
+	return s.folder(s.tree.dir, now, last, rules{lines: above})
 }
 
 func (s *scan) newNode(path string, now stat) *node {
@@ -83,7 +90,7 @@ func (s *scan) newNode(path string, now stat) *node {
 func (n *node) unchanged(now stat) bool { return n != nil && n.stat == now && !n.fresh && !n.ignored }
 
 // folder returns last itself if nothing in the folder has changed.
-func (s *scan) folder(path string, now stat, last *node, above ignore.Rules) *node {
+func (s *scan) folder(path string, now stat, last *node, above rules) *node {
 	n := s.newNode(path, now)
 	sameNames := last.unchanged(now) && last.gap == nil
 	var names []string
@@ -100,8 +107,8 @@ func (s *scan) folder(path string, now stat, last *node, above ignore.Rules) *no
 		return n
 	}
 	defer dir.close()
-	n.rules = above.In(path, func(name string) bool { _, found := slices.BinarySearch(names, name); return found })
-	sameRules := last != nil && slices.Equal(n.rules, last.rules)
+	n.rules = rules{above.lines.In(path, func(name string) bool { _, found := slices.BinarySearch(names, name); return found }), above.all}
+	sameRules := last != nil && slices.Equal(n.rules.lines, last.rules.lines) && n.rules.all == last.rules.all
 
 	n.children = make([]*node, len(names))
 	var subfolders sync.WaitGroup
@@ -115,7 +122,7 @@ func (s *scan) folder(path string, now stat, last *node, above ignore.Rules) *no
 		} else {
 			old = last.child(name)
 		}
-		if sameNames && sameRules && old.ignored {
+		if sameNames && sameRules && old.ignored && !s.tree.tracked.Has(filepath.Join(path, name)) {
 			n.children[i] = old
 			continue
 		}
@@ -141,7 +148,7 @@ func listNames(path string) ([]string, error) {
 }
 
 // entry sets result, unless the entry has vanished. For a folder, it may do so later, in the group.
-func (s *scan) entry(dir folder, parent, name string, old *node, rules ignore.Rules, sameRules bool, result **node, group *sync.WaitGroup) {
+func (s *scan) entry(dir folder, parent, name string, old *node, rules rules, sameRules bool, result **node, group *sync.WaitGroup) {
 	now, err := dir.stat(name)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -149,19 +156,23 @@ func (s *scan) entry(dir folder, parent, name string, old *node, rules ignore.Ru
 	case err != nil:
 		*result = &node{name: name, gap: err}
 		return
-	case sameRules && old.unchanged(now) && old.content.pack != nil:
-		s.entries.Add(1)
+	}
+	// Matching the rules is slow, so a file that passed them is not matched again.
+	if passed := sameRules && old != nil && !old.ignored && !now.mode.IsDir() && old.stat.mode.Type() == now.mode.Type(); !passed {
+		path := filepath.Join(parent, name)
+		rules.all = rules.all || rules.lines.Ignore(path, now.mode.IsDir())
+		if rules.all && !s.tree.tracked.Has(path) || s.skips(path, now) {
+			*result = &node{name: name, stat: now, ignored: true}
+			return
+		}
+	}
+	if s.entries.Add(1); old.unchanged(now) && old.content.pack != nil {
 		s.bytes.Add(old.content.size)
 		*result = old
 		return
 	}
 	path := filepath.Join(parent, name)
-	known := sameRules && old != nil && !old.ignored && old.stat.mode.Type() == now.mode.Type()
-	if !known && s.ignores(path, now, rules) {
-		*result = &node{name: name, stat: now, ignored: true}
-		return
-	}
-	if s.entries.Add(1); !now.mode.IsDir() {
+	if !now.mode.IsDir() {
 		*result = s.file(path, now, old)
 		return
 	}
@@ -176,9 +187,8 @@ func (s *scan) entry(dir folder, parent, name string, old *node, rules ignore.Ru
 	}
 }
 
-func (s *scan) ignores(path string, now stat, rules ignore.Rules) bool {
-	return strings.EqualFold(filepath.Base(path), ".git") || now.mode.Type() == fs.ModeIrregular ||
-		slices.Contains(s.tree.skipped, path) || rules.Ignore(path, now.mode.IsDir())
+func (s *scan) skips(path string, now stat) bool {
+	return strings.EqualFold(filepath.Base(path), ".git") || now.mode.Type() == fs.ModeIrregular || slices.Contains(s.tree.skipped, path)
 }
 
 var errTooLarge = fmt.Errorf("it is over the limit of %d MiB", MaxFileBytes>>20)

@@ -36,7 +36,7 @@ func (f folderUnderTest) around(command func()) []Change {
 	if err != nil {
 		f.Fatal(err)
 	}
-	return before.Changes(after)
+	return new(Turn).Changes(before, after)
 }
 
 // The writes have one size and come faster than the clock ticks. Together they would fill the copy many times.

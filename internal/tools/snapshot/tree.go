@@ -39,6 +39,7 @@ type Tree struct {
 	mu        sync.Mutex
 	last      *Snapshot
 	pack      *pack
+	tracked   ignore.Tracked
 	crowdedAt time.Time
 	users     int // guarded by the lock of trees
 }
@@ -100,6 +101,7 @@ func (t *Tree) Take(ctx context.Context) (*Snapshot, error) {
 	}
 	// Many goroutines only wait for their subfolders, so there are more of them than processors.
 	s := &scan{ctx: ctx, tree: t, began: clock(), helpers: make(chan struct{}, 4*min(runtime.GOMAXPROCS(0), 8))}
+	t.tracked.Update(t.dir)
 	var last *node
 	if t.last != nil {
 		last = t.last.root

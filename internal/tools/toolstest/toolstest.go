@@ -24,14 +24,15 @@ type Host struct {
 	Declines bool
 	// WindowTokens is what Window returns.
 	WindowTokens int
-	// CheckpointErr is what Checkpoint returns.
+	// CheckpointErr is what Add returns.
 	CheckpointErr error
 
 	// Granted is what Grants returns.
 	Granted []tools.Grant
 
 	Asked    []tools.Approval
-	Changes  []tools.Change
+	Stored   []tools.Change
+	lastKey  int64
 	warnings []string
 	mu       sync.Mutex
 }
@@ -78,11 +79,28 @@ func (h *Host) WriteBuffer(_ context.Context, path, text string) (bool, error) {
 	return true, nil
 }
 
-func (h *Host) Checkpoint(changes ...tools.Change) (func(), error) {
-	first := len(h.Changes)
-	h.Changes = append(h.Changes, changes...)
-	return func() { h.Changes = slices.Delete(h.Changes, first, first+len(changes)) }, h.CheckpointErr
+func (h *Host) Changes() tools.ChangeLog { return h }
+
+func (h *Host) Add(changes ...tools.Change) (keys []int64, err error) {
+	for _, change := range changes {
+		h.lastKey++
+		change.Key = h.lastKey
+		h.Stored, keys = append(h.Stored, change), append(keys, change.Key)
+	}
+	return keys, h.CheckpointErr
 }
+
+func (h *Host) Drop(keys []int64) {
+	h.Stored = slices.DeleteFunc(h.Stored, func(c tools.Change) bool { return slices.Contains(keys, c.Key) })
+}
+
+func (h *Host) Latest(path string) []tools.Change {
+	return slices.DeleteFunc(slices.Clone(h.Stored), func(c tools.Change) bool { return c.Real != path })
+}
+
+func (*Host) ByOthers(int64) []tools.Change { return nil }
+
+func (*Host) Turn() string { return "turn" }
 
 func (*Host) Recall(string) ([]llm.Block, bool, error) { return nil, false, nil }
 

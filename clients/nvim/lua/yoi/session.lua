@@ -134,6 +134,9 @@ M.undo = server.async(function()
     for _, path in ipairs(undone.conflicts) do
       chat.note(path .. " has changed since, and is left as it is.")
     end
+    if #(undone.left or {}) > 0 then
+      chat.note("Commands changed these files, which are not restored: " .. table.concat(undone.left, ", "))
+    end
   end
 end)
 
