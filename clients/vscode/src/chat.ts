@@ -127,7 +127,7 @@ export class Chat {
     await this.load();
     this.transcript.note("note", "The last turn and its edits are undone. The effects of commands stay.");
     for (const path of conflicts) this.transcript.note("error", `${path} has changed since, and is left as it is.`);
-    if (left.length) this.transcript.note("error", `Commands changed these files, which are not restored: ${left.join(", ")}`);
+    if (left.length) this.transcript.note("error", `Commands changed these, and they stay: ${left.join(", ")}`);
   }
 
   /** Shows a stored session, or with no id a new one. */

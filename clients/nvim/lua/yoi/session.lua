@@ -135,7 +135,7 @@ M.undo = server.async(function()
       chat.note(path .. " has changed since, and is left as it is.")
     end
     if #(undone.left or {}) > 0 then
-      chat.note("Commands changed these files, which are not restored: " .. table.concat(undone.left, ", "))
+      chat.note("Commands changed these, and they stay: " .. table.concat(undone.left, ", "))
     end
   end
 end)
