@@ -5,7 +5,6 @@ package tests
 import (
 	"io"
 	"os"
-	"strings"
 	"testing"
 )
 
@@ -13,8 +12,8 @@ func TestAJobOutlivesItsTurnAndIsWaitedFor(t *testing.T) {
 	w := newWorld(t)
 	w.sh("mkfifo one two")
 	s := w.worker("full", deny)
-	contains(t, s.do("ok", background("echo started; cat one; cat two; exit 3")), "[Job 1 is running")
-	has(t, s.call("jobs/list", about()), "jobs", `[{"jobId":"1","command":"echo started; cat one; cat two; exit 3","status":"running","ports":[]}]`)
+	contains(t, s.do("ok", background("cat one; cat two; exit 3")), "[Job 1 is running")
+	has(t, s.call("jobs/list", about()), "jobs", `[{"jobId":"1","command":"cat one; cat two; exit 3","status":"running","ports":[]}]`)
 
 	s.succeed(write("a", ""))
 	contains(t, s.rewind(withCommands).Get("uncovered").Raw, "background job")
@@ -27,9 +26,6 @@ func TestAJobOutlivesItsTurnAndIsWaitedFor(t *testing.T) {
 		continue
 	}
 	w.sh("echo first > one")
-	for !strings.Contains(s.await("tool/output").Raw, "first") {
-		continue
-	}
 	s.result(id)
 	contains(t, textOf(s.seen("tool/end").Get("2")), "first\n[Job 1 is running")
 
