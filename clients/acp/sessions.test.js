@@ -77,7 +77,7 @@ test("the commands follow the reply that names the session", async (t) => {
   assert(editor.messages.indexOf(offer) > editor.messages.findIndex((m) => m.result?.sessionId));
   assert.deepEqual(
     offer.params.update.availableCommands.map((c) => c.name),
-    ["compact", "undo", "usage"],
+    ["compact", "undo", "redo", "usage"],
   );
 });
 
