@@ -230,6 +230,16 @@ func TestTheSandboxIsBlamedOnlyWhenLikely(t *testing.T) {
 	contains(t, s.do("ok", shell("touch ../outside 2>&1 | tail")), "It ran in the sandbox")
 }
 
+func TestACommandWithANULIsNotRunInPart(t *testing.T) {
+	w := newWorld(t).needsSandbox()
+	for _, mode := range []string{"workspace", "full"} {
+		s := w.worker(mode, deny)
+		contains(t, s.do("error", shell("touch half\x00; false")), "Could not run")
+		equal(t, w.exists("project/half"), false)
+		s.call("session/delete", about())
+	}
+}
+
 func TestWhereNamespacesAreForbidden(t *testing.T) {
 	w := newWorld(t).needsSandbox("git", "node", "npm")
 	registry := w.serve(saying("{}"))

@@ -8,7 +8,6 @@ import (
 	"os/exec"
 	"runtime"
 	"strconv"
-	"strings"
 	"syscall"
 	"time"
 
@@ -33,14 +32,18 @@ type request struct {
 
 // A program has bytes in place of strings, because an environment need not be UTF-8.
 type program struct {
-	Path           string
-	Dir, Argv, Env []byte
+	Path      string
+	Dir       []byte
+	Argv, Env [][]byte
 }
 
-// joined separates words by NUL, which none that can be passed to a program holds.
-func joined(words []string) []byte { return []byte(strings.Join(words, "\x00")) }
-
-func split(words []byte) []string { return strings.Split(string(words), "\x00") }
+func convertAll[To, From string | []byte](words []From) []To {
+	converted := make([]To, len(words))
+	for i, word := range words {
+		converted[i] = To(word)
+	}
+	return converted
+}
 
 // keep answers requests until the server closes its end.
 func keep() {
@@ -129,7 +132,7 @@ func prepare() error {
 
 func (p *program) start(files []*os.File) error {
 	cmd := &exec.Cmd{
-		Path: p.Path, Args: split(p.Argv), Env: split(p.Env), Dir: string(p.Dir),
+		Path: p.Path, Args: convertAll[string](p.Argv), Env: convertAll[string](p.Env), Dir: string(p.Dir),
 		Stdout: files[0], Stderr: files[1], ExtraFiles: files[2:], SysProcAttr: &syscall.SysProcAttr{Setsid: true},
 	}
 	err := cmd.Start()

@@ -89,7 +89,7 @@ func (n *Namespace) Close() {
 
 // Spawn implements proc.Spawner.
 func (n *Namespace) Spawn(path string, argv, env []string, dir string, files ...*os.File) error {
-	_, err := n.ask(request{Spawn: &program{Path: path, Dir: []byte(dir), Argv: joined(argv), Env: joined(env)}}, files...)
+	_, err := n.ask(request{Spawn: &program{Path: path, Dir: []byte(dir), Argv: convertAll[[]byte](argv), Env: convertAll[[]byte](env)}}, files...)
 	return err
 }
 
