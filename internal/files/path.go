@@ -68,6 +68,23 @@ func WithinAny(dirs []string, path string) bool {
 	return slices.ContainsFunc(dirs, func(dir string) bool { return Within(dir, path) })
 }
 
+// HoldsHome reports whether a folder without links is the user's home folder, or lies above it.
+func HoldsHome(dir string) bool {
+	home, err := os.UserHomeDir()
+	return err == nil && Within(dir, RealOrSame(home))
+}
+
+// GitPointer returns the path that a small file of git's names after a prefix, as a .git file does after "gitdir:".
+// If the file cannot be read, that is the file's own folder, with the error.
+func GitPointer(path, prefix string) (string, error) {
+	data, err := At(path).Head(4096)
+	named := strings.TrimSpace(strings.TrimPrefix(string(data), prefix))
+	if !filepath.IsAbs(named) {
+		named = filepath.Join(filepath.Dir(path), named)
+	}
+	return RealOrSame(named), err
+}
+
 // Lineage lists the folders from the root of the repository that holds dir down to dir.
 // Outside a repository it lists only dir.
 func Lineage(dir string) []string {

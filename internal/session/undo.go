@@ -22,13 +22,18 @@ func findTurn(log *history.Log, id string) (int, error) {
 	return start, nil
 }
 
-// Rewind returns a session to just before a turn. The log keeps the turns, but only a redo shows them again.
-func (m *Manager) Rewind(ctx context.Context, p protocol.RewindParams) (result protocol.RewindResult, err error) {
-	s, err := m.hold(p.SessionID)
+func (m *Manager) holdWithLog(id string) (*session, *history.Log, error) {
+	s, err := m.hold(id)
 	if err != nil {
-		return result, err
+		return nil, nil, err
 	}
 	log, err := s.journal.Snapshot()
+	return s, log, err
+}
+
+// Rewind returns a session to just before a turn. The log keeps the turns, but only a redo shows them again.
+func (m *Manager) Rewind(ctx context.Context, p protocol.RewindParams) (result protocol.RewindResult, err error) {
+	s, log, err := m.holdWithLog(p.SessionID)
 	if err != nil {
 		return result, err
 	}
@@ -81,11 +86,7 @@ func (s *session) undo(ctx context.Context, changes []tools.Change, options tool
 
 // Redo takes back the last rewind.
 func (m *Manager) Redo(ctx context.Context, p protocol.SessionParams) (result protocol.RedoResult, err error) {
-	s, err := m.hold(p.SessionID)
-	if err != nil {
-		return result, err
-	}
-	log, err := s.journal.Snapshot()
+	s, log, err := m.holdWithLog(p.SessionID)
 	if err != nil {
 		return result, err
 	}

@@ -25,8 +25,11 @@ func Valid(s string) string {
 // Decode returns a file's text, which is UTF-8 unless a BOM says otherwise, and whether it is text at all.
 func Decode(data []byte) (string, bool) {
 	s, _, _ := transform.String(unicode.BOMOverride(transform.Nop), string(data))
-	return s, utf8.ValidString(s) && !strings.ContainsRune(s, 0)
+	return s, IsText(s)
 }
+
+// IsText reports whether s is UTF-8 without a NUL.
+func IsText(s string) bool { return utf8.ValidString(s) && !strings.ContainsRune(s, 0) }
 
 // NewReader decodes a file of any size as Decode does.
 func NewReader(file io.Reader) io.Reader {

@@ -2,7 +2,6 @@ package tools
 
 import (
 	"errors"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -83,7 +82,7 @@ func editsOption(cwd string) Option {
 
 // folderOptions offers no folder that amounts to everything.
 func folderOptions(dir string) []Option {
-	if home, err := os.UserHomeDir(); dir == filepath.Dir(dir) || err == nil && files.Within(dir, files.RealOrSame(home)) {
+	if dir == filepath.Dir(dir) || files.HoldsHome(dir) {
 		return nil
 	}
 	return []Option{{protocol.OptionFolder, "Allow reading under " + dir, []Grant{{Kind: permit.GrantReadPath, Rule: permit.FolderRule(dir)}}}}

@@ -85,8 +85,8 @@ func (r *reversal) removes() bool {
 // look finds out what is at the path now.
 func (r *reversal) look(ctx context.Context) (err error) {
 	w, t, last := r.workspace, r.target, r.history[len(r.history)-1]
-	if dir := filepath.Dir(t.Path); files.RealOrSame(dir) != dir {
-		return nil // a link has taken the place of a folder above it, so it does not exist
+	if r.behindLink() {
+		return nil // so it does not exist
 	}
 	if r.disk, err = snapshot.Look(t.Path); err != nil || r.onDisk || r.disk.Exists && !r.disk.IsFile() || last.After.Mode.IsDir() {
 		r.now = r.disk
@@ -198,9 +198,15 @@ func (r *reversal) asChange() Change {
 	return Change{Path: r.history[0].Path, Real: r.target.Path, Before: r.now, After: after, ByCommand: r.byCommand}
 }
 
+// behindLink reports whether a link has taken the place of a folder above the path.
+func (r *reversal) behindLink() bool {
+	dir := filepath.Dir(r.target.Path)
+	return files.RealOrSame(dir) != dir
+}
+
 // file is anchored anew, since the folders above it may have been replaced meanwhile.
 func (r *reversal) file() (files.File, error) {
-	if dir := filepath.Dir(r.target.Path); files.RealOrSame(dir) != dir {
+	if r.behindLink() {
 		return files.File{}, errChangedSince
 	}
 	return files.At(r.target.Path), nil

@@ -5,7 +5,6 @@ import (
 	"encoding/binary"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"yoi/internal/files"
@@ -28,8 +27,8 @@ func (t *Tracked) Has(path string) bool { return t.paths[path] }
 func (t *Tracked) Update(dir string) {
 	top := files.Lineage(dir)[0]
 	gitDir := filepath.Join(top, ".git")
-	if pointer, err := files.At(gitDir).Head(4096); err == nil {
-		gitDir = files.Abs(top, strings.TrimSpace(strings.TrimPrefix(string(pointer), "gitdir:")))
+	if target, err := files.GitPointer(gitDir, "gitdir:"); err == nil {
+		gitDir = target
 	}
 	index := filepath.Join(gitDir, "index")
 	info, err := os.Stat(index)

@@ -96,12 +96,21 @@ func SocketPair(socketType int) (*net.UnixConn, *os.File, error) {
 	if err != nil {
 		return nil, nil, os.NewSyscallError("socketpair", err)
 	}
-	ours, theirs := os.NewFile(uintptr(fds[0]), "socket"), os.NewFile(uintptr(fds[1]), "socket")
-	defer ours.Close()
-	conn, err := net.FileConn(ours)
+	theirs := os.NewFile(uintptr(fds[1]), "socket")
+	ours, err := UnixConn(os.NewFile(uintptr(fds[0]), "socket"))
 	if err != nil {
 		theirs.Close()
 		return nil, nil, err
 	}
-	return conn.(*net.UnixConn), theirs, nil
+	return ours, theirs, nil
+}
+
+// UnixConn takes over a file that is a Unix socket.
+func UnixConn(file *os.File) (*net.UnixConn, error) {
+	defer file.Close()
+	conn, err := net.FileConn(file)
+	if err != nil {
+		return nil, err
+	}
+	return conn.(*net.UnixConn), nil
 }

@@ -31,9 +31,10 @@ func FindRepository(cwd string) Repository {
 	case !info.Mode().IsRegular():
 		return Repository{}
 	}
-	found, target := Repository{pointer: dotGit}, follow(dotGit, "gitdir:")
+	found := Repository{pointer: dotGit}
+	target, _ := files.GitPointer(dotGit, "gitdir:") // the checks below decide
 	parent := filepath.Dir(target)
-	if filepath.Base(parent) == "worktrees" && follow(filepath.Join(target, "gitdir"), "") == dotGit && isGitDir(filepath.Dir(parent)) {
+	if filepath.Base(parent) == "worktrees" && checkoutOf(target) == dotGit && isGitDir(filepath.Dir(parent)) {
 		found.dir = filepath.Dir(parent)
 	} else if top != filepath.Dir(top) && isGitDir(target) {
 		if outer := FindRepository(filepath.Dir(top)).dir; outer != "" && files.Within(outer, target) {
@@ -45,20 +46,18 @@ func FindRepository(cwd string) Repository {
 
 // isGitDir does not go by HEAD alone, which a command can remove.
 func isGitDir(dir string) bool {
-	return slices.ContainsFunc([]string{"HEAD", "config", "commondir"}, func(name string) bool {
-		info, err := os.Lstat(filepath.Join(dir, name))
-		return err == nil && !info.IsDir()
-	})
+	return hasFile(dir, "HEAD") || hasFile(dir, "config") || hasFile(dir, "commondir")
 }
 
-// follow returns the path that a small file of git's names, after a prefix.
-func follow(path, prefix string) string {
-	data, _ := files.At(path).Head(4096)
-	named := strings.TrimSpace(strings.TrimPrefix(string(data), prefix))
-	if !filepath.IsAbs(named) {
-		named = filepath.Join(filepath.Dir(path), named)
-	}
-	return files.RealOrSame(named)
+func hasFile(dir, name string) bool {
+	info, err := os.Lstat(filepath.Join(dir, name))
+	return err == nil && !info.IsDir()
+}
+
+// checkoutOf returns the .git file of the linked worktree whose data is in dir.
+func checkoutOf(dir string) string {
+	pointer, _ := files.GitPointer(filepath.Join(dir, "gitdir"), "") // a folder is no worktree's .git file
+	return pointer
 }
 
 // WithRepository lets a command commit, and keeps from it the files through which git would later run a program
@@ -83,7 +82,7 @@ func (p Policy) WithRepository(r Repository) (_ Policy, absent []string) {
 	config, _ := files.At(filepath.Join(r.dir, "config")).Head(1 << 20)
 	for _, dir := range foldersOf(r.dir) {
 		isWorktree := filepath.Base(filepath.Dir(dir)) == "worktrees"
-		if isWorktree && p.mayRemove(r, follow(filepath.Join(dir, "gitdir"), "")) {
+		if isWorktree && p.mayRemove(r, checkoutOf(dir)) {
 			continue
 		}
 		if p.Pinned = append(p.Pinned, dir); dir != r.dir && !isGitDir(dir) {
@@ -116,14 +115,9 @@ func foldersOf(dir string) []string {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		name, path := entry.Name(), filepath.Join(dir, entry.Name())
-		if entry.IsDir() && (!isGit || name == "worktrees" || name == "modules" || hasConfig(path)) {
+		if entry.IsDir() && (!isGit || name == "worktrees" || name == "modules" || hasFile(path, "config")) {
 			found = append(found, foldersOf(path)...)
 		}
 	}
 	return found
-}
-
-func hasConfig(dir string) bool {
-	info, err := os.Lstat(filepath.Join(dir, "config"))
-	return err == nil && !info.IsDir()
 }

@@ -13,6 +13,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"golang.org/x/sys/unix"
+
+	"yoi/internal/tools/proc"
 )
 
 const (
@@ -47,7 +49,7 @@ func convertAll[To, From string | []byte](words []From) []To {
 
 // keep answers requests until the server closes its end.
 func keep() {
-	control, err := unixConn(os.NewFile(controlFD, "control"))
+	control, err := proc.UnixConn(os.NewFile(controlFD, "control"))
 	for err == nil {
 		var files []*os.File
 		if files, err = receiveFiles(control); len(files) > 0 {
@@ -56,21 +58,12 @@ func keep() {
 	}
 }
 
-func unixConn(file *os.File) (*net.UnixConn, error) {
-	defer file.Close()
-	conn, err := net.FileConn(file)
-	if err != nil {
-		return nil, err
-	}
-	return conn.(*net.UnixConn), nil
-}
-
 // answer sends a socket, or the text of an error, or neither.
 func answer(connection *os.File, files []*os.File) {
 	for _, file := range files {
 		defer file.Close()
 	}
-	conn, err := unixConn(connection)
+	conn, err := proc.UnixConn(connection)
 	if err != nil {
 		return
 	}

@@ -5,9 +5,9 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"yoi/internal/files"
+	"yoi/internal/text"
 	"yoi/llm"
 )
 
@@ -114,11 +114,10 @@ func texts(before, after Version, room *int) (old, next, omitted string) {
 	}
 	old, oldErr := before.Content()
 	next, nextErr := after.Content()
-	isText := func(s string) bool { return utf8.ValidString(s) && !strings.ContainsRune(s, 0) }
 	switch {
 	case oldErr != nil || nextErr != nil:
 		return "", "", "the texts are left out, because one of them was not kept"
-	case !isText(old) || !isText(next):
+	case !text.IsText(old) || !text.IsText(next):
 		return "", "", "the texts are left out, because the file is not UTF-8 text"
 	}
 	if *room -= len(old) + len(next); *room < 0 {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"runtime"
 	"slices"
 	"sync"
@@ -91,7 +90,7 @@ func (t *Tree) Take(ctx context.Context) (*Snapshot, error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	crowded := fmt.Errorf("the workspace has more than %d files that git does not ignore", t.limits.Entries)
-	if home, err := os.UserHomeDir(); err == nil && files.Within(t.dir, files.RealOrSame(home)) {
+	if files.HoldsHome(t.dir) {
 		return nil, errors.New("the workspace is a home folder, or holds one")
 	} else if time.Since(t.crowdedAt) < retryAfter {
 		return nil, crowded
