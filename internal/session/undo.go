@@ -53,11 +53,11 @@ func (m *Manager) Rewind(ctx context.Context, p protocol.RewindParams) (result p
 	keep := func(overwritten []tools.Change) error {
 		return s.store.AddRewindChanges(s.key, log.Length, overwritten)
 	}
-	outcome := tools.LeftAlone(changes)
-	if p.Files || p.Commands {
-		if outcome, err = s.undo(ctx, changes, tools.UndoOptions{Commands: p.Commands, DryRun: p.DryRun, Keep: keep}); err != nil {
-			return result, err
-		}
+	var outcome tools.Outcome
+	if !p.Files && !p.Commands {
+		outcome = tools.LeftAlone(changes)
+	} else if outcome, err = s.undo(ctx, changes, tools.UndoOptions{Commands: p.Commands, DryRun: p.DryRun, Keep: keep}); err != nil {
+		return result, err
 	}
 	result = protocol.RewindResult{
 		TurnID: first.Turn, Content: protocol.ContentOf(said),

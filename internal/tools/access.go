@@ -143,18 +143,20 @@ func (a commandAccess) judge(g *Gate, mode protocol.PermissionMode, _ worker.Too
 	if mode == protocol.ModeReadOnly {
 		return ruling{}, deniedByMode("run commands")
 	}
-	verdict, err := g.verdict(g.currentRules(), a.script)
+	rules := g.currentRules()
+	verdict, err := g.verdict(rules, a.script)
 	if err != nil {
 		return ruling{}, err
 	}
 	terms := Terms{Sandboxed: mode == protocol.ModeWorkspace && !a.unsandboxed && sandbox.Available()}
+	if verdict != permit.Unclear && (verdict == permit.Allowed || mode == protocol.ModeFull || terms.Sandboxed) {
+		return ruling{Terms: terms}, nil
+	}
 	grant := similar(fmt.Sprintf("shell sandboxed=%t %s", terms.Sandboxed, a.command))
-	q := Approval{Title: "Run", Reason: askingMode, Similar: grant, Options: prefixOptions(g.currentRules().Prefixes(a.script))}
+	q := Approval{Title: "Run", Reason: askingMode, Similar: grant, Options: prefixOptions(rules.Prefixes(a.script))}
 	switch {
 	case verdict == permit.Unclear:
 		q.Title, q.Reason, q.Options = "Run (cannot be checked against deny_commands)", "only running it would show whether a deny rule applies", nil
-	case verdict == permit.Allowed, mode == protocol.ModeFull, terms.Sandboxed:
-		return ruling{Terms: terms}, nil
 	case mode == protocol.ModeWorkspace && a.unsandboxed:
 		q.Title, q.Reason = "Run without a sandbox", "the model asked to leave the sandbox"
 	case mode == protocol.ModeWorkspace:

@@ -36,6 +36,8 @@ type changeSet struct {
 
 	files  []*fileChange
 	report string
+	// records is set by record.
+	records []Change
 }
 
 // A fileChange is what becomes of one file.
@@ -135,8 +137,8 @@ func (s *changeSet) recheck(ctx context.Context) error {
 	return nil
 }
 
-// records returns what is needed to undo the set, including the folders that it will create.
-func (s *changeSet) records() (changes []Change) {
+// record works out what is needed to undo the set, including the folders that it will create.
+func (s *changeSet) record() (changes []Change) {
 	for _, f := range s.files {
 		for _, dir := range missingFolders(f.target.Path) {
 			if f.next.exists && !slices.ContainsFunc(changes, func(c Change) bool { return c.Real == dir }) {
@@ -150,6 +152,7 @@ func (s *changeSet) records() (changes []Change) {
 		}
 		changes = append(changes, Change{Path: f.target.named, Real: f.target.Path, Before: before, After: f.next.version()})
 	}
+	s.records = changes
 	return changes
 }
 
@@ -172,12 +175,12 @@ func (c content) version() snapshot.Version {
 }
 
 func (s *changeSet) apply(ctx context.Context) (result worker.ToolResult, err error) {
-	w, records := s.workspace, s.records()
-	for i, f := range s.files {
+	w := s.workspace
+	for _, f := range s.files {
 		if err := f.write(ctx, w); err != nil && len(s.files) == 1 {
 			return result, err
 		} else if err != nil {
-			return result, s.takeBack(ctx, records, s.files[i].target, err)
+			return result, s.takeBack(ctx, f.target, err)
 		}
 	}
 	for _, f := range s.files {
@@ -208,10 +211,10 @@ func (f *fileChange) write(ctx context.Context, w *Workspace) error {
 }
 
 // takeBack undoes the writes that came before one that failed, even if the turn has been cancelled.
-func (s *changeSet) takeBack(ctx context.Context, records []Change, failed target, cause error) error {
+func (s *changeSet) takeBack(ctx context.Context, failed target, cause error) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), takeBackTime)
 	defer cancel()
-	outcome, _ := s.workspace.Undo(ctx, records, UndoOptions{}) // only Keep can fail
+	outcome, _ := s.workspace.Undo(ctx, s.records, UndoOptions{}) // only Keep can fail
 	if stuck := slices.DeleteFunc(outcome.Conflicts, func(path string) bool { return path == failed.named }); len(stuck) > 0 {
 		return fmt.Errorf("%w; and these files, which were already changed, could not be restored: %v", cause, stuck)
 	}

@@ -44,7 +44,7 @@ func (w *Workspace) fetch(ctx context.Context, call worker.ToolCall, in fetchInp
 		client := egress.Client{Permit: func(context.Context, permit.Host) error { return nil }, Inside: w.network.dialInside}
 		got, err := web.Get(ctx, client, address, func(next *url.URL) error {
 			access, err := w.fetchAccess(next)
-			if err != nil || next == address {
+			if err != nil {
 				return err
 			}
 			return w.gate.require(ctx, call, access)

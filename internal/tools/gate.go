@@ -175,7 +175,7 @@ func (g *Gate) runChanges(ctx context.Context, action Action) (result worker.Too
 	if err := ctx.Err(); err != nil {
 		return result, err
 	}
-	keys, err := g.host.Changes().Add(action.changes.records()...)
+	keys, err := g.host.Changes().Add(action.changes.record()...)
 	if err != nil {
 		return result, fmt.Errorf("nothing was written, because the change could not be recorded: %w", err)
 	}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"yoi/internal/files"
 	"yoi/internal/text"
@@ -62,15 +63,19 @@ func isTable(t target) bool {
 	return slices.Contains([]string{".tsv", ".tab", ".csv"}, strings.ToLower(filepath.Ext(t.Path)))
 }
 
-// pastedNote returns a note of read's that stands where read would put it.
-func pastedNote(next string) string {
+// readNotes matches a line that is, or ends in, a note of read's.
+var readNotes = sync.OnceValue(func() *regexp.Regexp {
 	pattern := func(note string) string { return strings.ReplaceAll(regexp.QuoteMeta(note), "%d", `\d+`) }
 	whole := strings.Join([]string{pattern(emptyNote), pattern(moreNote), pattern(encodingNote), pattern(utf16Note), pattern(divergedNote), pattern(spellingNote)}, "|")
-	notes := regexp.MustCompile(`^(?:` + strings.ReplaceAll(whole, "%q", `".*"`) + `)$|` + pattern(cutNote) + `$`)
+	return regexp.MustCompile(`^(?:` + strings.ReplaceAll(whole, "%q", `".*"`) + `)$|` + pattern(cutNote) + `$`)
+})
+
+// pastedNote returns a note of read's that stands where read would put it.
+func pastedNote(next string) string {
 	for line := range strings.Lines(next) {
 		// Most lines are spared the regular expression, which is slow.
 		if line = strings.TrimRight(line, "\r\n"); strings.HasSuffix(line, ".]") || strings.HasSuffix(line, "search]") {
-			if note := notes.FindString(line); note != "" {
+			if note := readNotes().FindString(line); note != "" {
 				return note
 			}
 		}

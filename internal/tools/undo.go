@@ -129,7 +129,8 @@ func reverse(ctx context.Context, sorted []*reversal, keep func([]Change) error)
 func LeftAlone(changes []Change) Outcome { return outcome(changes, nil, UndoOptions{}, nil) }
 
 func outcome(changes []Change, reversals []*reversal, options UndoOptions, warn func(code, message string)) Outcome {
-	o, parents := Outcome{Uncovered: Uncovered(changes)}, map[string]bool{}
+	gaps := Uncovered(changes)
+	o, parents := Outcome{Uncovered: slices.Clip(gaps)}, map[string]bool{}
 	for _, change := range changes {
 		parents[filepath.Dir(change.Path)] = true
 		if change.Gap != "" && options.Commands {
@@ -159,7 +160,7 @@ func outcome(changes []Change, reversals []*reversal, options UndoOptions, warn 
 	if !options.Commands {
 		o.Left = slices.DeleteFunc(changedByCommands(changes), func(path string) bool { return parents[path] })
 	}
-	for _, gap := range Uncovered(changes) {
+	for _, gap := range gaps {
 		if gap.Path != "" && !slices.Contains(o.Left, gap.Path) {
 			o.Left = append(o.Left, gap.Path)
 		}

@@ -3,7 +3,6 @@ package patch
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 
 	"mvdan.cc/sh/v3/expand"
@@ -17,9 +16,9 @@ var (
 	errBare     = errors.New("a patch is not a command, so nothing was run; " + usage)
 	errNotAlone = errors.New("apply_patch is not a program, so it cannot be combined with other commands, redirections or expansions, and nothing was run; " + usage)
 
-	programName = regexp.MustCompile(`apply_?patch`)
+	programName = lazyPattern(`apply_?patch`)
 	// opening matches the start of a command that is meant as a patch, up to a delimiter that has no quotes.
-	opening = regexp.MustCompile(`^\s*(?:cd\s[^\n&]*&&\s*)?apply_?patch(?:[ \t]*<<-?[ \t]*(\w+)\s|[\s<])`)
+	opening = lazyPattern(`^\s*(?:cd\s[^\n&]*&&\s*)?apply_?patch(?:[ \t]*<<-?[ \t]*(\w+)\s|[\s<])`)
 )
 
 // FromCommand recognises a shell command that is wholly apply_patch or applypatch with a here-document or one
@@ -29,11 +28,11 @@ func FromCommand(command string) (text, dir string, ok bool, err error) {
 	if strings.HasPrefix(strings.TrimSpace(command), beginMarker) {
 		return "", "", false, errBare
 	}
-	if !programName.MatchString(command) {
+	if !programName().MatchString(command) {
 		return "", "", false, nil
 	}
 	// With quotes around the delimiter, the parser does not read the patch's dollar signs and backticks as code.
-	match := opening.FindStringSubmatchIndex(command)
+	match := opening().FindStringSubmatchIndex(command)
 	if match != nil && match[2] >= 0 {
 		command = command[:match[2]] + "'" + command[match[2]:match[3]] + "'" + command[match[3]:]
 	}

@@ -3,7 +3,6 @@ package patch
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"strings"
 	"unicode"
 
@@ -26,8 +25,8 @@ const (
 const maxLines = 200_000
 
 var (
-	hereDocument = regexp.MustCompile(`^(?:apply_?patch\s*)?<<-?\s*['"]?(\w+)['"]?$`)
-	unifiedRange = regexp.MustCompile(`^@@ -\d+(,\d+)? \+\d+(,\d+)?( @@|$)`)
+	hereDocument = lazyPattern(`^(?:apply_?patch\s*)?<<-?\s*['"]?(\w+)['"]?$`)
+	unifiedRange = lazyPattern(`^@@ -\d+(,\d+)? \+\d+(,\d+)?( @@|$)`)
 )
 
 // A parser has yet to read the lines from next up to end.
@@ -123,7 +122,7 @@ func (p *parser) unwrap() error {
 }
 
 func encloses(first, last string) bool {
-	if match := hereDocument.FindStringSubmatch(first); match != nil {
+	if match := hereDocument().FindStringSubmatch(first); match != nil {
 		return last == match[1]
 	}
 	return strings.HasPrefix(first, "```") && strings.HasPrefix(last, "```")
@@ -230,7 +229,7 @@ func trimEnd(s string) string { return strings.TrimRightFunc(s, unicode.IsSpace)
 func (p *parser) chunk() (chunk, error) {
 	c := chunk{number: p.next + 1}
 	for ; p.atOpening(); p.next++ {
-		if l := trimEnd(p.lines[p.next]); l != "@@" && !unifiedRange.MatchString(l) {
+		if l := trimEnd(p.lines[p.next]); l != "@@" && !unifiedRange().MatchString(l) {
 			c.anchors = append(c.anchors, l[len("@@ "):])
 		}
 	}

@@ -2,6 +2,11 @@
 // I/O. Its errors and notes are written for the model that sent the patch.
 package patch
 
+import (
+	"regexp"
+	"sync"
+)
+
 // Grammar describes a patch in Lark's notation, for a provider that can hold a model to it. Parse accepts more.
 const Grammar = `start: "*** Begin Patch\n" file+ "*** End Patch" "\n"?
 file: "*** Add File: " REST NEW* | "*** Delete File: " REST | "*** Update File: " REST ("*** Move to: " REST | edit) edit*
@@ -62,4 +67,9 @@ func (c chunk) run() []string {
 		}
 	}
 	return run
+}
+
+// lazyPattern compiles at the first use, and so not whenever the program starts.
+func lazyPattern(expression string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(expression) })
 }

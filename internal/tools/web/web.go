@@ -41,12 +41,9 @@ type Page struct {
 	Cut bool
 }
 
-// Get follows redirects, and calls check before each request.
+// Get follows redirects, and calls check with the address of each before it does.
 func Get(ctx context.Context, transport http.RoundTripper, address *url.URL, check func(*url.URL) error) (*Page, error) {
-	for range maxRedirects + 1 {
-		if err := check(address); err != nil {
-			return nil, err
-		}
+	for redirects := 0; ; redirects++ {
 		page, next, err := request(ctx, transport, address)
 		if errors.Is(err, context.DeadlineExceeded) {
 			err = fmt.Errorf("%s did not answer within %v", address.Host, requestTime)
@@ -54,9 +51,14 @@ func Get(ctx context.Context, transport http.RoundTripper, address *url.URL, che
 		if next == nil {
 			return page, err
 		}
+		if redirects == maxRedirects {
+			return nil, fmt.Errorf("there are more than %d redirects", maxRedirects)
+		}
+		if err := check(next); err != nil {
+			return nil, err
+		}
 		address = next
 	}
-	return nil, fmt.Errorf("there are more than %d redirects", maxRedirects)
 }
 
 func request(ctx context.Context, transport http.RoundTripper, address *url.URL) (page *Page, next *url.URL, err error) {
