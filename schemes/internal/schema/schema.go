@@ -1,8 +1,10 @@
 package schema
 
 import (
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -36,8 +38,17 @@ func flat(text string) node {
 	return n
 }
 
-// OpenAI is Object, with the properties and items that OpenAI wants even when they are empty.
+// OpenAI is Object, with the properties and items that OpenAI wants, and without the patterns that it refuses.
 func OpenAI(text string) jsontext.Value {
+	n := completed(text)
+	if strings.Contains(text, `"pattern`) {
+		n = withPortablePatterns(n)
+	}
+	return n.json()
+}
+
+// completed adds properties and items even when they are empty.
+func completed(text string) node {
 	n := as[node](Object(text))
 	if !n.has("properties") {
 		n.set("properties", jsontext.Value("{}"))
@@ -45,7 +56,27 @@ func OpenAI(text string) jsontext.Value {
 	if strings.Contains(text, `"array"`) {
 		n = withItems(n)
 	}
-	return n.json()
+	return n
+}
+
+// withPortablePatterns moves to the description each pattern for which a server would refuse the whole request.
+// OpenAI does so for a lookaround, and llama.cpp also for a class such as \d, or a missing anchor.
+func withPortablePatterns(n node) node {
+	if pattern := n.get("pattern"); pattern.Kind() == '"' && !isPortable(as[string](pattern)) {
+		n.describeKeyword(member{"pattern", n.take("pattern")})
+	}
+	if slices.ContainsFunc(as[node](n.get("patternProperties")), func(m member) bool { return !isPortable(m.name) }) {
+		n.describeKeyword(member{"patternProperties", n.take("patternProperties")})
+		n.take("additionalProperties") // or those properties would be forbidden
+	}
+	n.eachChild(withPortablePatterns)
+	return n
+}
+
+var unportable = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\(\?|\\[[:alnum:]]`) })
+
+func isPortable(pattern string) bool {
+	return strings.HasPrefix(pattern, "^") && strings.HasSuffix(pattern, "$") && !unportable().MatchString(pattern)
 }
 
 func withItems(n node) node {
@@ -145,7 +176,7 @@ func NewOpenAIFormat(text string) *OpenAIFormat {
 			return !slices.Contains(keywords, m.name) || !isCommonForm(m)
 		})
 	})
-	return &OpenAIFormat{Name: "answer", Strict: strict, Schema: OpenAI(text)}
+	return &OpenAIFormat{Name: "answer", Strict: strict, Schema: completed(text).json()}
 }
 
 // Prompted returns the system prompt with the format added in words, for when the provider cannot take it.
