@@ -29,6 +29,10 @@ func (c client) Approve(ctx context.Context, p protocol.ApproveParams) (protocol
 	return answer, err
 }
 
+func (c client) Ask(ctx context.Context, p protocol.AskParams) (protocol.AskResult, error) {
+	return ask[protocol.AskResult](ctx, c.conn, "user/ask", p)
+}
+
 func (c client) ReadFile(ctx context.Context, p protocol.ReadParams) (protocol.ReadResult, error) {
 	return orDisk(ask[protocol.ReadResult](ctx, c.conn, "fs/read", p))
 }

@@ -41,6 +41,9 @@ func (s *server) table() map[string]func(*jsonrpc.Request) {
 		"session/changes": queued(s, in[protocol.ChangesParams](queue.Read), m.Changes),
 		"jobs/list":       queued(s, in[protocol.SessionParams](queue.Read), m.Jobs),
 		"jobs/stop":       queued(s, in[protocol.JobParams](queue.Read), m.StopJob),
+		"commands/list":   queued(s, in[protocol.SessionParams](queue.Change), m.Commands),
+		"mcp/list":        queued(s, in[protocol.SessionParams](queue.Read), m.ListMCP),
+		"mcp/login":       queued(s, in[protocol.MCPLoginParams](queue.Work), m.LoginMCP),
 		"session/close":   queued(s, ending, byID(m.Close)),
 		"session/delete":  queued(s, ending, byID(m.Delete)),
 
@@ -54,7 +57,7 @@ func (s *server) table() map[string]func(*jsonrpc.Request) {
 		"session/cancel": queued(s, func(p *protocol.SessionParams) queue.Job {
 			s.core.Queue.Cancel(p.SessionID)
 			return queue.Job{Session: p.SessionID, Order: queue.Read}
-		}, byID(m.Find)),
+		}, byID(m.Cancel)),
 		"session/configure": queued(s, func(p *protocol.ConfigureParams) queue.Job {
 			if p.Now {
 				return queue.Job{Session: p.SessionID, Order: queue.Now}

@@ -68,7 +68,7 @@ func TestACPRefusesBadRequestsAndGoesOn(t *testing.T) {
 		{"session/new", obj{"cwd": 7}, "cwd"},
 		{"session/new", obj{"cwd": w.path("absent")}, "cwd"},
 		{"session/load", obj{"cwd": "."}, "cwd"},
-		{"session/new", obj{"mcpServers": []obj{{"type": "sse", "name": "old", "url": w.fake.URL, "headers": []obj{}}}}, "mcpServers[0]"},
+		{"session/new", obj{"mcpServers": []obj{{"type": "sse", "name": "old", "url": "ftp://example.com", "headers": []obj{}}}}, "mcpServers[0]"},
 		{"session/list", obj{"cursor": "nonsense"}, "cursor"},
 		{"session/prompt", obj{"prompt": []obj{}}, ""},
 		{"session/prompt", promptOf("Hear", obj{"type": "audio", "data": "", "mimeType": "audio/wav"}), "prompt[1]"},

@@ -7,6 +7,10 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/tidwall/gjson"
+
+	"yoi/tests/fake"
 )
 
 func readRepo(t *testing.T, path string) string {
@@ -14,6 +18,13 @@ func readRepo(t *testing.T, path string) string {
 	data, err := os.ReadFile(filepath.Join("..", path))
 	must(t, err)
 	return string(data)
+}
+
+// example returns a page's first code block in a language.
+func example(t *testing.T, page, language string) string {
+	_, rest, _ := strings.Cut(readRepo(t, page), "```"+language+"\n")
+	text, _, _ := strings.Cut(rest, "```")
+	return text
 }
 
 func TestTheArchitecturePageNamesCodeThatExists(t *testing.T) {
@@ -36,18 +47,12 @@ func TestTheArchitecturePageNamesCodeThatExists(t *testing.T) {
 
 func TestTheGoExampleRuns(t *testing.T) {
 	w := newWorld(t)
-	page := readRepo(t, "docs/go.md")
-	block := func(language string) string {
-		_, rest, _ := strings.Cut(page, "```"+language+"\n")
-		text, _, _ := strings.Cut(rest, "```")
-		return text
-	}
 	repo, err := filepath.Abs("..")
 	must(t, err)
 	must(t, os.Symlink(repo, w.path("yoi-server")))
-	w.write("project/go.mod", block("gomod"))
+	w.write("project/go.mod", example(t, "docs/go.md", "gomod"))
 	w.write("project/go.sum", readRepo(t, "go.sum"))
-	w.write("project/main.go", block("go"))
+	w.write("project/main.go", example(t, "docs/go.md", "go"))
 	// -mod=mod adds the requirements as `go mod tidy` would, without fetching those of the dependencies' tests.
 	build := exec.CommandContext(w.ctx(), "go", "build", "-mod=mod", "-o", "hello")
 	build.Dir = w.cwd
@@ -61,4 +66,19 @@ func TestTheGoExampleRuns(t *testing.T) {
 	equal(t, string(out), "3,776 metres.\n")
 	must(t, err)
 	contains(t, w.last().Body, "Mount Fuji")
+}
+
+func TestTheAgentAndCommandExamplesWork(t *testing.T) {
+	w := newWorld(t)
+	w.builtin("anthropic")
+	w.pull(fake.Model{ID: "qwen3-coder", Window: 65536})
+	w.configure(example(t, "docs/agents.md", "toml"))
+	w.write("project/.agents/agents/reviewer.md", example(t, "docs/agents.md", "markdown"))
+	w.write("project/.agents/commands/explain.md", example(t, "docs/commands.md", "markdown"))
+	w.script(use(task("Check main.go", "reviewer")...))
+	result := w.worker("ask", deny).send([]any{gjson.Parse(example(t, "docs/commands.md", "json")).Value()})
+	has(t, result, "calls.#.model", `["anthropic/claude-sonnet-4-6","anthropic/claude-sonnet-4-6","ollama/qwen3-coder"]`)
+	contains(t, w.request(1).Body, "Read main.go, and explain it", "reviewer: Reviews a file")
+	contains(t, w.request(2).System, "You review code.")
+	equal(t, w.request(2).Tools, []string{"read", "glob", "grep"})
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
@@ -12,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"testing"
 
 	"github.com/tidwall/gjson"
@@ -25,30 +27,52 @@ func TestKillsAtRandomMomentsLoseNothing(t *testing.T) {
 	w := newWorld(t)
 	random := rand.New(rand.NewPCG(1, 2))
 	w.respond(func(r fake.Request) fake.Reply {
-		if r.Messages[len(r.Messages)-1].Role == "tool" && r.N%2 == 0 {
+		if r.Messages[len(r.Messages)-1].Role == "tool" && (r.N%2 == 0 || isChild(r)) {
 			return say(fmt.Sprint("Answer ", r.N, " ends here"))
 		}
-		reply := use("lookup", `{}`, "shell", fmt.Sprintf(`{"command":"echo %d >> ran"}`, r.N))
+		calls := slices.Concat([]string{"lookup", `{}`}, shell(fmt.Sprintf("echo %d >> ran", r.N)))
+		if r.N%3 == 0 {
+			calls = append(calls, background(fmt.Sprintf("exec 9>held; echo job%d >> ran; sleep 600", r.N))...)
+		}
+		if !isChild(r) {
+			calls = slices.Concat(task(fmt.Sprint("First of ", r.N), ""), task(fmt.Sprint("Second of ", r.N), ""), calls)
+		}
+		reply := use(calls...)
 		reply.Thinking, reply.Text = "Think it over", fmt.Sprint("Step ", r.N, " goes on")
 		return reply
 	})
-	called := map[string]bool{}
+	w.sh("mkfifo held")
+	held, err := os.OpenFile(w.path("project/held"), os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	must(t, err)
+	defer held.Close()
+	called, interrupted := map[string]bool{}, 0
 	for round := range rounds(25, 1000) {
 		session := obj{"sessionId": fmt.Sprint(round / 10)}
 		s := w.start()
 		s.answerTools("found")
+		s.call("initialize", obj{"capabilities": obj{"subagents": true}})
 		if round%10 == 0 {
 			s.call("session/create", about(session, obj{"cwd": ".", "permissionMode": "full", "tools": lookup}))
 		}
 		s.post("session/configure", about(session, obj{"model": "t-" + pick(random, formats...) + "/m"}))
-		id, count := s.post("session/send", about(session, obj{"content": fmt.Sprint("Round ", round)})), random.IntN(50)
+		id, count := s.post("session/send", about(session, obj{"content": fmt.Sprint("Round ", round)})), random.IntN(160)
 		s.expect("enough messages", func() bool { return len(s.messages) >= count || s.replies[fmt.Sprint(id)].Exists() })
 		s.kill()
 
 		reader := w.start()
 		stored := reader.call("session/get", about(session, obj{"limit": 100000}))
-		reader.finish()
 		checkKept(t, s.all(), stored)
+		for _, id := range s.seen("turn/start").Get("#(parent)#.sessionId").Array() {
+			child := reader.call("session/get", obj{"sessionId": id.Str})
+			checkKept(t, s.all(), child)
+			has(t, child, "turns.#", "1", "running", "")
+			if child.Get("turns.0.stopReason").Str == "interrupted" {
+				interrupted++
+			}
+		}
+		reader.finish()
+		_, err = io.ReadAll(held) // which returns once no job has it open
+		must(t, err)
 		for _, call := range s.seen("tool/call").Get("#.toolCallId").Array() {
 			equal(t, called[call.Str], false)
 			called[call.Str] = true
@@ -64,6 +88,14 @@ func TestKillsAtRandomMomentsLoseNothing(t *testing.T) {
 		equal(t, called[n], false)
 		called[n] = true
 	}
+	for _, r := range w.fake.Requests() {
+		if isChild(r) && len(r.Messages) == 1 { // each is begun once
+			equal(t, called[opening(r)], false)
+			called[opening(r)] = true
+		}
+	}
+	equal(t, interrupted > 0, true)
+	contains(t, w.read("project/ran"), "job")
 	equal(t, w.sql("PRAGMA integrity_check"), "ok")
 }
 
@@ -73,6 +105,9 @@ func checkKept(t *testing.T, told []gjson.Result, stored gjson.Result) {
 	text := ""
 	for _, m := range told {
 		p := m.Get("params")
+		if p.Get("sessionId").Str != stored.Get("sessionId").Str {
+			continue
+		}
 		switch m.Get("method").Str {
 		case "turn/start":
 			contains(t, stored.Get("messages").Raw, p.Get("content.0").Raw)

@@ -17,12 +17,12 @@ func TestEachModelIsOfferedTheToolsThatSuitIt(t *testing.T) {
 	w := newWorld(t)
 	w.signIn(patience * 100)
 	w.models("[[model]]\nprovider = \"t-openai_chat\"\nid = \"small\"\ncontext_window = 8192\n")
-	replacing := []string{"read", "write", "edit", "glob", "grep", "shell", "job", "fetch"}
-	offers := map[string][]string{gpt: {"read", "apply_patch", "glob", "grep", "shell", "job", "fetch"}, "t-openai_chat/small": replacing[:6]}
+	replacing := []string{"read", "write", "edit", "glob", "grep", "shell", "job", "fetch", "plan", "task", "question"}
+	offers := map[string][]string{gpt: {"read", "apply_patch", "glob", "grep", "shell", "job", "fetch", "plan", "task", "question"}, "t-openai_chat/small": replacing[:6]}
 	for _, format := range formats {
 		offers["t-"+format+"/m"] = replacing
 	}
-	s := w.worker("ask", deny)
+	s := w.editor(obj{"questions": true}, nil)
 	for model, tools := range offers {
 		s.set(obj{"model": model})
 		s.send("Hello")
@@ -38,7 +38,7 @@ func TestEachModelIsOfferedTheToolsThatSuitIt(t *testing.T) {
 	equal(t, w.last().Tools, []string{"read", "edit"})
 	s.set(obj{"builtinTools": nil, "tools": []obj{{"name": "edit"}, {"name": "fetch"}}})
 	s.send("Hello")
-	equal(t, w.last().Tools, []string{"read", "write", "glob", "grep", "shell", "job", "edit", "fetch"})
+	equal(t, w.last().Tools, []string{"read", "write", "glob", "grep", "shell", "job", "plan", "task", "question", "edit", "fetch"})
 }
 
 func TestAPatchAsksOnceAndFitsAnyModelAfterwards(t *testing.T) {

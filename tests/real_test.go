@@ -147,6 +147,10 @@ func TestTheReferenceMCPServersWorkThroughASession(t *testing.T) {
 	w.configure(fmt.Sprintf("[[mcp_server]]\nname = \"files\"\ncommand = %q\nargs = [%q]\n", filesystem, w.cwd))
 	s := w.open(obj{"cwd": ".", "permissionMode": "full", "builtinTools": []string{}, "mcpServers": []obj{{"name": "all", "command": everything}}})
 	s.send("Start them")
+	contains(t, w.last().System, "The MCP server all says")
+	has(t, s.call("mcp/list", about()), "servers.#.status", `["ready","ready"]`)
+	s.send(commandOf("all:args-prompt", "Paris Texas"))
+	contains(t, w.last().LastUserText(), "Paris, Texas")
 	name := func(suffix string) string {
 		for _, tool := range w.last().Tools {
 			if strings.HasSuffix(tool, suffix) {
@@ -169,6 +173,7 @@ func TestTheReferenceMCPServersWorkThroughASession(t *testing.T) {
 	has(t, s.seen("tool/end"), "#.status", `["ok","ok","ok","error","cancelled","ok"]`)
 	contains(t, w.last().Body, "ping", "on disk", "still there")
 	equal(t, len(w.last().Blocks("image")), 1)
+	contains(t, s.do("ok", []string{name("get-roots-list"), "{}"}), "file://"+w.cwd)
 }
 
 // strictTemplate has the rule of Mistral's templates. Gemma's count tool calls and results as turns too.

@@ -33,6 +33,9 @@ func writeStore(w *world) (expected obj) {
 	s.call("session/compact", obj{"sessionId": "compacted"})
 	s.call("session/create", obj{"sessionId": "folder", "cwd": ".", "permissionMode": "workspace"})
 	s.call("session/send", obj{"sessionId": "folder", "content": "Write"})
+	s.call("session/create", obj{"sessionId": "parent", "cwd": "."})
+	w.script(use(planOf("Delegate", "in_progress")...), use(task("Look around", "explorer")...), say("Nothing here"), say("Delegated"))
+	child := s.call("session/send", obj{"sessionId": "parent", "content": "Delegate"}).Get("calls.3.subagentId").Str
 	writeRareRecords(w, s)
 	s.call("session/list", obj{"query": "index"})
 
@@ -44,7 +47,7 @@ func writeStore(w *world) (expected obj) {
 	}
 	s.kill()
 	expected = obj{"usage": reader.call("usage/get", obj{"since": "2000-01-01"}).Get("rows").Value()}
-	for _, id := range []string{"s", "compacted", "folder", "rare"} {
+	for _, id := range []string{"s", "compacted", "folder", "rare", "parent", child} {
 		expected[id] = reader.call("session/get", obj{"sessionId": id}).Value()
 	}
 	reader.finish()

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"strconv"
 	"sync"
 	"testing"
@@ -17,6 +18,8 @@ const (
 	simProcesses, simSessions = 3, 16
 	// Each round leaves this much of the day's cap, and gives its pool this much. The sends want several times more.
 	simDay, simPool = 0.8, 0.2
+	// simSession is the cap of a session with subagents that is in no pool.
+	simSession = 0.06
 	// simError is the documented error: the few tokens of the calls that were cut, which the server has to estimate.
 	simError  = 0.001
 	perInput  = 3e-6
@@ -25,10 +28,13 @@ const (
 
 // An order is one send. Its text is its key.
 type order struct {
-	server        *server
-	session       string
-	tokens        int // of its reply
-	pooled        bool
+	server  *server
+	session string
+	tokens  int // of its reply
+	pooled  bool
+	// subagents is how many its model starts, each with a reply of that many tokens. Its session has a cap of its own.
+	subagents     int
+	own           float64 // what it was billed
 	cancelled     bool
 	cut           float64 // the cost of its last call, if a limit cut that
 	result        gjson.Result
@@ -55,7 +61,7 @@ type market struct {
 func (m *market) respond(r fake.Request) fake.Reply {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	o := m.orders[r.LastUserText()]
+	o := m.orders[opening(r)]
 	m.disturb(o)
 	switch {
 	case m.outage > 0:
@@ -63,18 +69,24 @@ func (m *market) respond(r fake.Request) fake.Reply {
 		return refuse(fake.Overloaded)
 	case m.chance("429", 12):
 		return fake.Reply{Error: &fake.Error{Name: fake.RateLimit, RetryAfter: 0.02}}
-	case isCodex(r):
-		return m.plan.call(say("On the plan"))
 	}
 	reply := writing(r, o.tokens)
 	reply.Text, reply.PaceMs = "a b c", m.random.IntN(30)
+	if isChild(r) {
+		m.happened["subagent"]++
+	} else if len(r.Messages) == 1 && reply.Finish == "" {
+		reply.ToolCalls = use(slices.Repeat(task(o.session, ""), o.subagents)...).ToolCalls
+	}
+	if isCodex(r) {
+		return m.plan.call(fake.Reply{Text: "On the plan", ToolCalls: reply.ToolCalls})
+	}
 	if o.cancelled {
 		reply.Fault, reply.After, reply.Usage.Output = fake.Hang, 1, 1
 	} else if m.chance("broken stream", 20) {
 		reply.Fault, reply.After, reply.Usage.Output = fake.Drop, 1, 1
 	}
 	cost := float64(reply.Usage.Input)*perInput + float64(reply.Usage.Output)*perOutput
-	if o.cut > 0 { // so that was not the end of it
+	if o.own += cost; o.cut > 0 && o.subagents == 0 { // so that was not the end of it
 		m.wasted, o.cut = m.wasted+o.cut, 0
 	}
 	if reply.Finish == "length" && reply.Fault == "" {
@@ -136,6 +148,12 @@ func (m *market) order(servers []*server, round int) {
 			if o.pooled {
 				settings["budget"] = obj{"maxUsd": simPool, "pool": fmt.Sprint("round ", round)}
 			}
+			if m.random.IntN(4) == 0 {
+				o.subagents, settings["cwd"], settings["builtinTools"] = 1+m.random.IntN(10), ".", []string{"task"}
+				if !o.pooled {
+					settings["budget"] = obj{"maxUsd": simSession}
+				}
+			}
 			o.session = s.call("session/create", settings).Get("sessionId").Str
 			m.orders[o.session] = o
 		}
@@ -166,7 +184,14 @@ func (m *market) audit(round int, estimated float64) {
 		stop := o.result.Get("stopReason").Str
 		m.happened[stop]++
 		needed := 20*perInput + float64(max(o.tokens, 256))*perOutput + estimated
-		if stop == "budget" && o.billed+needed < simDay && (!o.pooled || o.pools+needed < simPool) {
+		capped := o.subagents > 0 && !o.pooled
+		if o.subagents > 0 {
+			needed += 1000 * perInput // the system prompt and the results
+		}
+		if capped && o.own > simSession+simError {
+			t.Errorf("round %d: a session and its %d subagents were billed $%.4f", round, o.subagents, o.own)
+		}
+		if stop == "budget" && (!capped || o.own+needed < simSession) && o.billed+needed < simDay && (!o.pooled || o.pools+needed < simPool) {
 			t.Errorf("round %d: a reply of %d tokens was refused when $%.4f was billed, $%.4f of it to the pool: %s", round, o.tokens, o.billed, o.pools, o.result.Raw)
 		}
 	}
@@ -214,7 +239,7 @@ func TestCapsHoldInBothDirectionsUnderRandomFaults(t *testing.T) {
 	t.Logf("$%.2f of $%.2f went on replies that a lowered limit cut; %v", m.wasted, m.total, m.happened)
 	equal(t, m.wasted < m.total/10, true)
 	equal(t, m.plan.counts()[0], 0)
-	for _, needed := range []string{"stop", "budget", "429", "outage", "cancel", "typo"} {
+	for _, needed := range []string{"stop", "budget", "429", "outage", "cancel", "typo", "subagent"} {
 		if m.happened[needed] == 0 {
 			t.Errorf("no %s happened, so the run shows nothing about it", needed)
 		}

@@ -33,7 +33,7 @@ func TestWithoutACwdTheRequestHoldsOnlyWhatTheClientGave(t *testing.T) {
 	has(t, gjson.Parse(w.last().Body), "system", "", "tools", "", "messages.0.content.#", "1")
 	s.call("session/create", obj{"sessionId": "folder", "cwd": "."})
 	s.call("session/send", obj{"sessionId": "folder", "content": "Hello"})
-	equal(t, w.last().Tools, []string{"read", "write", "edit", "glob", "grep", "shell", "job", "fetch"})
+	equal(t, w.last().Tools, []string{"read", "write", "edit", "glob", "grep", "shell", "job", "fetch", "plan", "task"})
 	equal(t, len(w.last().Body) < 5000, true)
 }
 

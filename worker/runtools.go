@@ -60,17 +60,22 @@ func (t *Turn) runTool(ctx context.Context, reply *Reply, tool *Tool, call ToolC
 		for i := range t.Tools {
 			names[i] = t.Tools[i].Name
 		}
-		return TextResult(ToolError, fmt.Sprintf("There is no tool %.80q. The tools are: %s.", call.Name, strings.Join(names, ", ")))
+		return TextResult(ToolError, fmt.Sprintf("There is no tool %.80q. The tools are: %.4000s.", call.Name, strings.Join(names, ", ")))
 	case broken:
 		return TextResult(ToolError, fmt.Sprintf("Not run: the input is not a valid JSON object: %.200s", written))
 	}
+	return tool.Checked(ctx, call)
+}
+
+// Checked runs a call unless its input does not match the schema. A panic becomes an error result.
+func (t *Tool) Checked(ctx context.Context, call ToolCall) ToolResult {
 	// A schema that we cannot compile, such as one with a lookahead, is left to its tool to enforce.
-	if schema, err := compile(tool.InputSchema); err == nil {
+	if schema, err := compile(t.InputSchema); err == nil {
 		if err := validate(schema, call.Input); err != nil {
 			return TextResult(ToolError, explainMismatch(schema.Schema(), call, err))
 		}
 	}
-	result, err := guarded(ctx, tool, call)
+	result, err := guarded(ctx, t, call)
 	if err != nil {
 		return TextResult(ToolError, err.Error())
 	}

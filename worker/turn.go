@@ -83,6 +83,8 @@ type Turn struct {
 	Format *Format
 	// Verbatim says that the answer follows a grammar, so it is taken as it is, even if it is empty or has tags.
 	Verbatim bool
+	// Review, unless it is nil, sees each answer before the turn ends. If it has added to the history, it reports that the model is to go on.
+	Review func(ctx context.Context, answer string) (goOn bool, err error)
 
 	result  Result
 	steps   int
@@ -150,9 +152,9 @@ func (t *Turn) step(ctx context.Context) (Stop, error) {
 	case reply.Finish == llm.FinishLength:
 		return t.afterCut(reply, len(results) > 0)
 	case len(results) == 0 && reply.textCall:
-		return t.afterTextCall()
+		return t.afterTextCall(ctx)
 	case len(results) == 0 && !reply.end.Continues:
-		return t.afterAnswer()
+		return t.afterAnswer(ctx)
 	case t.repeats.stuck(reply, results):
 		t.Host.Warn("repeated_call", "the model kept repeating the same reply, with the same result, so the turn was stopped")
 		return StopMaxSteps, nil
@@ -174,17 +176,17 @@ func (t *Turn) afterCut(reply *Reply, hadCalls bool) (Stop, error) {
 }
 
 // afterTextCall gives a model that wrote a tool call as text one chance to make it. After that, the text is its answer.
-func (t *Turn) afterTextCall() (Stop, error) {
+func (t *Turn) afterTextCall(ctx context.Context) (Stop, error) {
 	if t.askedLately.realCall++; t.askedLately.realCall == 1 && t.steps != t.MaxSteps {
 		return "", t.Host.Tell("text_tool_call", "the model wrote a tool call as text, so nothing was run and it is asked for a real call",
 			"You wrote a tool call as text, so nothing was run. Make it as a real tool call. If it was only an example, say so.")
 	}
 	t.Host.Warn("text_tool_call", "the model's answer ends in a tool call written as text, which was not run. "+
 		"Choose another model, or set text_tool_calls = true for it in models.toml to have well-formed ones run")
-	return t.afterAnswer()
+	return t.afterAnswer(ctx)
 }
 
-func (t *Turn) afterAnswer() (Stop, error) {
+func (t *Turn) afterAnswer(ctx context.Context) (Stop, error) {
 	empty := strings.TrimSpace(t.result.Text) == "" && !t.Verbatim
 	if empty && t.Format == nil && t.askedLately.answer == 0 && t.asked.answer < maxEmptyRetries && t.steps != t.MaxSteps {
 		t.askedLately.answer++
@@ -201,6 +203,11 @@ func (t *Turn) afterAnswer() (Stop, error) {
 			}
 			return "", t.Host.Tell("output_repair", "the answer was invalid, so the model is asked once more: "+problem.Error(),
 				"That answer is invalid: "+problem.Error()+". Answer again, with only the corrected JSON.")
+		}
+	}
+	if t.Review != nil {
+		if goOn, err := t.Review(ctx, t.result.Text); goOn || err != nil {
+			return "", err
 		}
 	}
 	if !t.Host.MayEnd() {

@@ -56,7 +56,8 @@ func (c *Caller) start(ctx context.Context, p *plan, summary bool) (worker.Call,
 	if pc.admission, err = c.admit(ctx, p.model); err != nil {
 		return nil, err
 	}
-	pc.charge = store.Charge{Session: c.Session, Pool: c.Limits().Caps.Pool, Turn: c.Turn, Model: name, Refused: true}
+	pc.charge = c.Payer
+	pc.charge.Pool, pc.charge.Model, pc.charge.Refused = c.Limits().Caps.Pool, name, true
 	c.tally.OutputCapped = false
 	if p.model.Billing == llm.BillingMetered {
 		err = pc.reserve(ctx, p)
@@ -213,7 +214,7 @@ func (c *Caller) warnOfNearCaps() error {
 	if !caps.Any() {
 		return nil
 	}
-	spent, err := c.Shared.ledger.Spent(c.Session, caps.Pool)
+	spent, err := c.Shared.ledger.Spent(c.Payer.Session, caps.Pool)
 	for _, w := range caps.Warnings(spent, time.Now()) {
 		c.Sink.WarnOnce(w.Key, "budget_near", w.Message)
 	}

@@ -48,8 +48,10 @@ type Caller struct {
 	Shared *Shared
 	// Limits is asked at each call, so that a change holds inside a turn too.
 	Limits func() Limits
-	// Session and Turn are what the ledger charges. Session is a UUID, and Turn is empty outside a turn.
-	Session, Turn string
+	// Turn is the one that records join. It is empty outside a turn.
+	Turn string
+	// Payer has the Session, Turn and Subagent of every charge.
+	Payer store.Charge
 
 	Model    string
 	Fallback []string

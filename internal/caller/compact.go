@@ -118,7 +118,7 @@ func (s *summariser) ask(ctx context.Context, prompt string, maxTokens int, more
 func (s *summariser) call(ctx context.Context, prompt string, maxTokens int) (string, error) {
 	c := s.caller
 	p, err := newPlan(s.model, llm.Request{
-		Session: c.Session, MaxTokens: maxTokens, Reasoning: &llm.ReasoningControl{Effort: llm.EffortNone},
+		Session: c.Base.Session, MaxTokens: maxTokens, Reasoning: &llm.ReasoningControl{Effort: llm.EffortNone},
 		Messages: []llm.Message{{Role: llm.RoleUser, Content: []llm.Block{llm.Text(prompt)}}},
 	}, s.log.Measure())
 	if err != nil {

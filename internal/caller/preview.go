@@ -35,7 +35,7 @@ func (c *Caller) preview(ctx context.Context, name string) (result protocol.Prev
 	}
 	if model.Billing == llm.BillingMetered {
 		caps := c.Limits().Caps
-		spent, err := c.Shared.ledger.Spent(c.Session, caps.Pool)
+		spent, err := c.Shared.ledger.Spent(c.Payer.Session, caps.Pool)
 		if err != nil {
 			return result, err
 		}

@@ -10,6 +10,7 @@ import (
 	"yoi/internal/strictjson"
 	"yoi/internal/tomlfile"
 	"yoi/internal/tools"
+	"yoi/internal/tools/hooks"
 	"yoi/internal/tools/permit"
 	"yoi/worker"
 )
@@ -43,6 +44,11 @@ type Config struct {
 		AllowHosts []string `json:"allow_hosts"`
 	} `json:"sandbox"`
 	MCPServers []protocol.MCPServer `json:"mcp_server"`
+	Agents     struct {
+		Model      string `json:"model"`
+		MaxPerTurn int    `json:"max_per_turn"`
+	} `json:"agents"`
+	Hooks []hooks.Hook `json:"hook"`
 }
 
 // Budget has the caps in US dollars. Nil is no cap.
@@ -54,7 +60,8 @@ type Budget struct {
 // nameKeys hold ids, names, rules and URLs. Any other string, such as a program's argument, may mean its spaces.
 var nameKeys = []string{
 	"model", "fallback", "permission_mode", "shell", "permissions", "sandbox",
-	"mcp_server.name", "mcp_server.command", "mcp_server.url", "mcp_server.headers",
+	"mcp_server.name", "mcp_server.command", "mcp_server.url", "mcp_server.headers", "mcp_server.type", "mcp_server.oauth",
+	"agents", "hook.event", "hook.match",
 }
 
 // Seconds is a length of time.
@@ -83,7 +90,7 @@ func read(path string) (*Config, error) {
 	c := &Config{PermissionMode: protocol.ModeAsk}
 	c.Retry.Delay, c.Retry.MaxDelay = 0.5, 60
 	c.Timeouts.FirstByte, c.Timeouts.Stall, c.Timeouts.Idle = 600, 300, 120
-	c.Context.Prune = true
+	c.Context.Prune, c.Agents.MaxPerTurn = true, 8
 	file, err := tomlfile.Read(path, nameKeys...)
 	if err != nil {
 		return nil, err
@@ -112,6 +119,7 @@ func (c *Config) validate() error {
 		atLeast("timeouts/idle_seconds", c.Timeouts.Idle, 0),
 		atLeast("budget/daily_usd", *cmp.Or(c.Budget.Daily, new(0.0)), 0),
 		atLeast("budget/monthly_usd", *cmp.Or(c.Budget.Monthly, new(0.0)), 0),
+		atLeast("agents/max_per_turn", c.Agents.MaxPerTurn, 0),
 		strictjson.Under(c.Permissions.Validate(), "permissions"),
 	}
 	for i, rule := range c.Sandbox.AllowHosts {
@@ -119,6 +127,9 @@ func (c *Config) validate() error {
 	}
 	for i, server := range c.MCPServers {
 		errs = append(errs, strictjson.Under(server.Validate(), "mcp_server", i))
+	}
+	for i := range c.Hooks {
+		errs = append(errs, strictjson.Under(c.Hooks[i].Check(), "hook", i))
 	}
 	return cmp.Or(errs...)
 }

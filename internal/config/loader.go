@@ -55,6 +55,8 @@ type Setup struct {
 	Catalog  *catalog.Catalog
 	Registry *providers.Registry
 	Tools    tools.Config
+	// MCP has the servers of mcp.json and of config.toml.
+	MCP []MCPEntry
 }
 
 // A Loader reads the files when they are first needed, and again when they change, so that fixing a
@@ -84,13 +86,13 @@ func NewLoader(model string) (*Loader, error) {
 type stamp struct{ size, modified int64 }
 
 // stamps has config.toml's first.
-type stamps [4]stamp
+type stamps [5]stamp
 
 // saveTime is how long an editor may leave a file empty or absent while it saves.
 const saveTime = 100 * time.Millisecond
 
 func (l *Loader) stamp() (all stamps) {
-	for i, name := range [len(all)]string{"config.toml", "providers.toml", "models.toml", catalog.PricesFile} {
+	for i, name := range [len(all)]string{"config.toml", "providers.toml", "models.toml", catalog.PricesFile, mcpFile} {
 		if info, err := os.Stat(filepath.Join(l.Dirs.Config, name)); err == nil {
 			all[i] = stamp{info.Size(), info.ModTime().UnixNano()}
 		}
@@ -134,11 +136,15 @@ func (l *Loader) lastGood() (*Setup, error) {
 func (l *Loader) load() (*Setup, error) {
 	c, configErr := read(l.Dirs.File())
 	entries, catalogErr := catalog.Load(l.Dirs.Config)
-	if err := errors.Join(configErr, catalogErr); err != nil {
+	pasted, mcpErr := readMCPFile(filepath.Join(l.Dirs.Config, mcpFile))
+	if err := errors.Join(configErr, catalogErr, mcpErr); err != nil {
 		return nil, err
 	}
 	c.Model = cmp.Or(l.model, strings.TrimSpace(os.Getenv("YOI_MODEL")), c.Model)
-	s := &Setup{Config: c, Catalog: entries}
+	s := &Setup{Config: c, Catalog: entries, MCP: pasted}
+	for _, server := range c.MCPServers {
+		s.MCP = WithMCP(s.MCP, MCPEntry{Server: server})
+	}
 	s.Registry = providers.New(entries, providers.Options{
 		KeysFile: l.Dirs.KeysFile(), UserAgent: "yoi/" + version.Number, FirstByte: c.Timeouts.FirstByte.Duration(), Stall: c.Timeouts.Stall.Duration(),
 	})
@@ -148,6 +154,7 @@ func (l *Loader) load() (*Setup, error) {
 		Secrets:   []string{l.Dirs.KeysFile(), l.Dirs.File(), filepath.Join(l.Dirs.Config, "providers.toml"), filepath.Join(auth.CodexHome(), "auth.json")},
 		SecretEnv: []string{"ANTHROPIC_OAUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN", "CODEX_API_KEY"},
 	}
+	s.Tools.Secrets = append(s.Tools.Secrets, filepath.Join(l.Dirs.Config, mcpFile), s.Tools.LoginDir())
 	for _, p := range entries.Providers {
 		s.Tools.SecretEnv = append(s.Tools.SecretEnv, p.APIKeyEnv...)
 	}

@@ -3,6 +3,7 @@ package files
 
 import (
 	"fmt"
+	"net/url"
 	"os"
 	"path/filepath"
 	"slices"
@@ -108,4 +109,9 @@ func IsDeviceName(name string) bool {
 		return stem[:3] == "com" || stem[:3] == "lpt"
 	}
 	return slices.Contains([]string{"nul", "con", "prn", "aux", "conin$", "conout$"}, stem)
+}
+
+// URI returns the file URI of an absolute path.
+func URI(absolute string) string {
+	return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(absolute), "/")}).String()
 }

@@ -71,7 +71,7 @@ func (l *Log) Context(model string) (messages []llm.Message, entries []int, err 
 		messages, entries = append(messages, m), append(entries, i)
 	}
 	if summary.Text != "" {
-		messages = append(messages, llm.Message{Role: llm.RoleUser, Content: []llm.Block{llm.Note(summary.Text)}})
+		messages = append(messages, llm.Message{Role: llm.RoleUser, Content: []llm.Block{llm.Note(summary.Text + l.planBefore(summary.From))}})
 		entries = append(entries, summary.From)
 	}
 	slices.Reverse(messages)

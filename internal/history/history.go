@@ -40,6 +40,8 @@ type Record struct {
 	// PruneBefore is the first entry whose long tool results and arguments are still sent. Before it, models get stubs.
 	PruneBefore int
 	Draft       *Draft
+	// Plan replaces the one before.
+	Plan *Plan
 }
 
 // A Draft is a summary as far as one piece of a long history. It spares a compaction that failed from paying for that again.

@@ -25,6 +25,9 @@ type field struct {
 // Text returns the value of a top-level key, folded to one line. Keys are in lower case.
 func (d Document) Text(key string) string { return d.fields[key].text }
 
+// Has reports whether a key has a value, even an empty list.
+func (d Document) Has(key string) bool { return d.Text(key) != "" }
+
 // List returns the items of a value, which is either a YAML list or text with commas between the items.
 func (d Document) List(key string) []string {
 	items := slices.Clone(d.fields[key].items)

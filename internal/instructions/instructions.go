@@ -1,4 +1,5 @@
-// Package instructions reads what the user and the project have written for the model: AGENTS.md files and skills.
+// Package instructions reads what the user and the project have written for the model: AGENTS.md files, skills,
+// agents and commands.
 package instructions
 
 import (

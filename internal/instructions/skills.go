@@ -21,7 +21,12 @@ const (
 )
 
 // A skill is a folder with a SKILL.md.
-type skill struct{ name, description, dir string }
+type skill struct {
+	name, description, dir string
+	// repository is empty for one of the user's own. hint and unlisted are for the list of commands.
+	repository, hint string
+	unlisted         bool
+}
 
 // SkillDirs lists the folders of all skills, without links.
 func (s Sources) SkillDirs() []string {
@@ -35,25 +40,12 @@ func (s Sources) SkillDirs() []string {
 // skills lists the nearest first. Of two with one name, the nearer counts.
 func (s Sources) skills(lineage []string) []skill {
 	var skills []skill
-	add := func(parent, repository string) {
-		for _, found := range s.skillsIn(parent, repository) {
+	for _, f := range s.folders(lineage, "skills") {
+		for _, found := range s.skillsIn(f.dir, f.repository) {
 			if !slices.ContainsFunc(skills, func(other skill) bool { return other.name == found.name }) {
 				skills = append(skills, found)
 			}
 		}
-	}
-	addBelow := func(dir, repository string) {
-		add(filepath.Join(dir, ".agents", "skills"), repository)
-		add(filepath.Join(dir, ".claude", "skills"), repository)
-	}
-	for _, dir := range slices.Backward(lineage) {
-		addBelow(dir, lineage[0])
-	}
-	if s.ConfigDir != "" {
-		add(filepath.Join(s.ConfigDir, "skills"), "")
-	}
-	if home, err := os.UserHomeDir(); err == nil {
-		addBelow(home, "")
 	}
 	return skills
 }
@@ -76,7 +68,10 @@ func (s Sources) skillsIn(parent, repository string) []skill {
 			}
 			document := ParseDocument(text.Valid(content))
 			name := text.OneLine(cmp.Or(document.Text("name"), filepath.Base(dir)), maxNameLength)
-			skills = append(skills, skill{name, text.OneLine(document.Text("description"), maxDescriptionLength), dir})
+			skills = append(skills, skill{
+				name: name, description: text.OneLine(document.Text("description"), maxDescriptionLength), dir: dir,
+				repository: repository, hint: document.hint(), unlisted: strings.EqualFold(document.Text("user-invocable"), "false"),
+			})
 		}
 	}
 	return skills

@@ -35,6 +35,8 @@ type Options struct {
 	Send func(protocol.Notification)
 	// Idle returns how long an unused log stays in memory, or 0 for ever.
 	Idle func() time.Duration
+	// Parent is set for a running subagent, whose cost is its parent's too.
+	Parent *Journal
 }
 
 // A Journal is safe for concurrent use. Its locks are taken in this order: writeMu, Sequence.sendMu, mu.
@@ -114,10 +116,19 @@ func (j *Journal) WarnOnce(key, code, message string) {
 
 // AddCost counts a call, and returns what the session has spent in all.
 func (j *Journal) AddCost(usage llm.Usage, costUSD *float64) (total protocol.Spending) {
+	if parent := j.options.Parent; parent != nil {
+		parent.AddCost(usage, costUSD)
+	}
 	j.locked(func() {
 		j.spent.Add(usage, costUSD)
 		total = j.spent.Spending
 	})
+	return total
+}
+
+// Spending returns what the session has spent in all.
+func (j *Journal) Spending() (total protocol.Spending) {
+	j.locked(func() { total = j.spent.Spending })
 	return total
 }
 

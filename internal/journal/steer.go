@@ -16,13 +16,17 @@ func (j *Journal) Steer(blocks []llm.Block) (accepted bool) {
 	return accepted
 }
 
-// The methods below are only for the running turn.
-
-// TurnID returns the running turn's id.
+// TurnID returns the running turn's id, or "".
 func (j *Journal) TurnID() (id string) {
-	j.locked(func() { id = j.live.turnID })
+	j.locked(func() {
+		if j.live != nil {
+			id = j.live.turnID
+		}
+	})
 	return id
 }
+
+// The methods below are only for the running turn.
 
 // CommitSteers adds the waiting steers to the history.
 func (j *Journal) CommitSteers() error {

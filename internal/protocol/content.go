@@ -35,11 +35,12 @@ func (c *Content) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
 // PartType says which members a part has.
 type PartType string
 
-// The part types. A user sends the first three.
+// The part types. A user sends the first four. A command is stored as the text that it stands for.
 const (
 	PartText       PartType = "text"
 	PartImage      PartType = "image"
 	PartFile       PartType = "file"
+	PartCommand    PartType = "command"
 	PartThinking   PartType = "thinking"
 	PartToolUse    PartType = "tool_use"
 	PartToolResult PartType = "tool_result"
@@ -63,8 +64,10 @@ type Part struct {
 	EndLine int `json:"endLine,omitzero"`
 	// ToolCallID pairs a tool use with its result.
 	ToolCallID string `json:"toolCallId,omitzero"`
-	// Name is the tool of a tool use.
+	// Name is the tool of a tool use, or a command as commands/list names it.
 	Name string `json:"name,omitzero"`
+	// Arguments is the text that follows a command's name.
+	Arguments string `json:"arguments,omitzero"`
 	// Input is what a tool use passes to its tool.
 	Input Object `json:"input,omitzero"`
 	// Title says in one line what a tool use does. It is set by session/get.

@@ -14,6 +14,7 @@ const (
 	KindSessionNotFound llm.ErrorKind = "session_not_found"
 	KindSessionExists   llm.ErrorKind = "session_exists"
 	KindSessionInUse    llm.ErrorKind = "session_in_use"
+	KindBlocked         llm.ErrorKind = "blocked"
 	KindStorage         llm.ErrorKind = "storage"
 )
 

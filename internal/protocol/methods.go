@@ -31,8 +31,11 @@ func Methods() []Method {
 		{"session/delete", SessionParams{}, Empty{}, "Erases a session. Its cost still counts against the budgets."},
 		{"jobs/list", SessionParams{}, JobsResult{}, "Lists the session's background jobs in this process, including the latest that have ended."},
 		{"jobs/stop", JobParams{}, JobsResult{}, "Ends a background job, even during a turn, and lists the jobs."},
+		{"commands/list", SessionParams{}, CommandsResult{}, "Lists the commands, skills and MCP prompts that a user can send by name. It waits for a running turn, and starts the session's MCP servers."},
+		{"mcp/list", SessionParams{}, MCPResult{}, "Shows the state of the session's MCP servers in this process. It starts none."},
+		{"mcp/login", MCPLoginParams{}, MCPResult{}, "Signs in to a remote MCP server in the browser, after auth/open. It is queued and cancelled like a send."},
 		{"usage/get", UsageParams{}, UsageResult{}, "Totals tokens and cost by day and model, and shows what is left of each budget."},
-		{"$/cancelRequest", CancelRequestParams{}, Empty{}, "Cancels one send or compaction. The server also sends it, as a notification, to withdraw a request of its own."},
+		{"$/cancelRequest", CancelRequestParams{}, Empty{}, "Cancels one send, compaction or sign-in. The server also sends it, as a notification, to withdraw a request of its own."},
 		{"shutdown", Empty{}, Empty{}, "Cancels and saves all turns, and ends child processes. Only exit may follow."},
 		{"exit", Empty{}, Empty{}, "Ends the process."},
 	}
@@ -43,6 +46,7 @@ func ClientMethods() []Method {
 	return []Method{
 		{"tool/call", ToolCallParams{}, ToolCallResult{}, "Runs one of the session's tools."},
 		{"tool/approve", ApproveParams{}, ApproveResult{}, "Asks the user. It needs the capability approvals."},
+		{"user/ask", AskParams{}, AskResult{}, "Puts questions to the user. It needs the capability questions."},
 		{"fs/read", ReadParams{}, ReadResult{}, "Reads an unsaved buffer. It needs the capability fs."},
 		{"fs/write", WriteParams{}, WriteResult{}, "Writes through the editor. It needs the capability fs."},
 	}
@@ -53,6 +57,6 @@ func Notifications() []Notification {
 	return []Notification{
 		&TurnStart{}, &TurnSteered{}, &TurnEnd{}, &CallStart{}, &BlockStart{}, &BlockDelta{}, &BlockStop{}, &BlockAbort{},
 		&CallEnd{}, &CallRetry{}, &ToolStart{}, &ToolOutput{}, &ToolEnd{}, &SessionUpdated{}, &SessionCompacted{}, &SessionWarning{},
-		&JobUpdated{},
+		&JobUpdated{}, &PlanUpdated{}, &AuthOpen{},
 	}
 }

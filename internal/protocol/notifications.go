@@ -27,6 +27,14 @@ func (e *Envelope) Head() *Envelope { return e }
 type TurnStart struct {
 	Envelope
 	Content Content `json:"content"`
+	// Parent is present in a subagent's session.
+	Parent *Parent `json:"parent,omitzero"`
+}
+
+// A Parent is the task call that started a subagent.
+type Parent struct {
+	SessionID  string `json:"sessionId"`
+	ToolCallID string `json:"toolCallId"`
 }
 
 // TurnSteered says that a steer has joined the history.
@@ -114,7 +122,7 @@ type ToolStart struct {
 	Title string `json:"title"`
 }
 
-// ToolOutput is a running command's output.
+// ToolOutput is a running command's output, or a subagent's progress.
 type ToolOutput struct {
 	Envelope
 	ToolCallID string `json:"toolCallId"`
@@ -131,6 +139,8 @@ type ToolEnd struct {
 	Diff *llm.Diff `json:"diff,omitzero"`
 	// Diffs has each file that apply_patch changed.
 	Diffs []llm.Diff `json:"diffs,omitzero"`
+	// Spending is present after a subagent, whose calls have no call/end in this session.
+	Spending *Spending `json:"spending,omitzero"`
 }
 
 // SessionUpdated has the settings that changed, with the values that now apply.
@@ -179,4 +189,6 @@ func (*ToolEnd) Method() string          { return "tool/end" }
 func (*SessionUpdated) Method() string   { return "session/updated" }
 func (*SessionCompacted) Method() string { return "session/compacted" }
 func (*JobUpdated) Method() string       { return "job/updated" }
+func (*PlanUpdated) Method() string      { return "plan/updated" }
+func (*AuthOpen) Method() string         { return "auth/open" }
 func (*SessionWarning) Method() string   { return "session/warning" }

@@ -14,6 +14,8 @@ type ToolCallParams struct {
 	Name       string `json:"name"`
 	// Input matches the tool's schema.
 	Input Object `json:"input"`
+	// Subagent is present if a subagent makes the call. The session and the turn are then its parent's, and so is the toolCallId of an approval.
+	Subagent *Subagent `json:"subagent,omitzero"`
 }
 
 // ToolCallResult is what the model is told. A JSON-RPC error in its place becomes an error result.

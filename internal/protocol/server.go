@@ -23,12 +23,16 @@ type ProgramInfo struct {
 	Version string `json:"version,omitzero"`
 }
 
-// Capabilities are the requests that a client answers, beside tool/call.
+// Capabilities are what a client can take, beside tool/call and the notifications of its own sessions.
 type Capabilities struct {
 	// Approvals asks for tool/approve. Without it, any call that needs approval is denied.
 	Approvals bool `json:"approvals,omitzero"`
 	// FS asks for fs/read and fs/write.
 	FS bool `json:"fs,omitzero"`
+	// Questions asks for user/ask. Without it, the model has no question tool, and MCP servers cannot ask either.
+	Questions bool `json:"questions,omitzero"`
+	// Subagents asks for the notifications of subagents' own sessions, and for those sessions in session/list.
+	Subagents bool `json:"subagents,omitzero"`
 }
 
 // InitializeResult introduces the server.

@@ -56,7 +56,7 @@ type Outcome struct {
 	Usage  llm.Usage      `json:"usage"`
 	// CostUSD is 0 on a subscription or a local model, and null if a price is unknown.
 	CostUSD *float64 `json:"costUsd"`
-	// Calls are all of the calls, including those that failed and those that wrote a summary.
+	// Calls are all of the calls, including those that failed, those that wrote a summary, and then those of subagents.
 	Calls []Call `json:"calls"`
 }
 
@@ -82,6 +82,8 @@ type Call struct {
 	Estimated bool `json:"estimated,omitzero"`
 	// Summary marks a call that compacted the history.
 	Summary bool `json:"summary,omitzero"`
+	// SubagentID is the child session that made the call, in its parent's list of calls.
+	SubagentID string `json:"subagentId,omitzero"`
 }
 
 // Context is how full the model's window is.
@@ -152,12 +154,16 @@ type GetParams struct {
 type GetResult struct {
 	SessionID string `json:"sessionId"`
 	Cwd       string `json:"cwd,omitzero"`
+	// ParentID is present for a subagent's session.
+	ParentID string `json:"parentId,omitzero"`
 	Settings
 	// Messages are in order from oldest to newest.
 	Messages []Message `json:"messages"`
 	// Turns are the ended turns of this page.
 	Turns   []Turn   `json:"turns"`
 	Running *Running `json:"running,omitzero"`
+	// Plan is the model's latest plan, if it has one.
+	Plan []PlanStep `json:"plan,omitzero"`
 	// Seq is the number of the last notification which this result reflects.
 	Seq   int64     `json:"seq"`
 	Usage llm.Usage `json:"usage"`
@@ -203,6 +209,8 @@ type RunningBlock struct {
 type ListParams struct {
 	// Cwd lists only the sessions of this folder.
 	Cwd string `json:"cwd,omitzero"`
+	// ParentID lists only the subagents of this session. Otherwise subagents are listed only with the capability subagents.
+	ParentID string `json:"parentId,omitzero"`
 	// Query lists only the sessions whose title or messages contain all of its words, in any letter case.
 	Query string `json:"query,omitzero"`
 	// Cursor is the nextCursor of the page before.
@@ -225,6 +233,8 @@ type SessionInfo struct {
 	// Cwd is empty for a session without one.
 	Cwd       string    `json:"cwd"`
 	UpdatedAt time.Time `json:"updatedAt"`
+	// ParentID is present for a subagent's session.
+	ParentID string `json:"parentId,omitzero"`
 }
 
 // ForkParams copy a session.

@@ -22,6 +22,7 @@ type grants struct {
 
 // Grants implements tools.Host.
 func (s *session) Grants() []tools.Grant {
+	s = s.root()
 	s.grants.mu.Lock()
 	defer s.grants.mu.Unlock()
 	if !s.grants.loaded {
@@ -32,6 +33,7 @@ func (s *session) Grants() []tools.Grant {
 }
 
 func (s *session) grant(grants []tools.Grant) {
+	s = s.root()
 	s.grants.mu.Lock()
 	s.grants.list = append(s.grants.list, grants...)
 	s.grants.mu.Unlock()
@@ -80,7 +82,7 @@ func (s *session) takeOption(options []tools.Option, answer protocol.ApproveResu
 		return
 	}
 	if s.grant(options[at].Grants); answer.Save {
-		if err := s.config.Dirs.SaveGrants(options[at].Grants); err != nil {
+		if err := s.manager.config.Dirs.SaveGrants(options[at].Grants); err != nil {
 			s.Warn("grant_not_saved", "the approval holds for this session only: "+err.Error())
 		}
 	}

@@ -35,7 +35,7 @@ func (m *Manager) Fork(_ context.Context, p protocol.ForkParams) (protocol.ForkR
 		records[i] = log.Entries[i].Record
 	}
 	stored := &store.Session{ID: cmp.Or(p.NewSessionID, NewID()), UUID: uuid.NewString(), Cwd: s.cwd, Settings: s.chosen()}
-	return protocol.ForkResult{SessionID: stored.ID}, m.add(stored, records, s.store == m.memory)
+	return protocol.ForkResult{SessionID: stored.ID}, m.add(stored, records, s.store == m.memory, nil)
 }
 
 func noTurn(id string) error {

@@ -12,22 +12,36 @@ import (
 	"yoi/internal/protocol"
 	"yoi/internal/strictjson"
 	"yoi/internal/text"
+	"yoi/internal/tools/mcp"
 	"yoi/llm"
 )
 
 // readFunc returns the bytes of an attached file.
 type readFunc func(ctx context.Context, path string) ([]byte, error)
 
-// userBlocks checks what a user sent, and reads the files that it names.
-func userBlocks(ctx context.Context, content protocol.Content, read readFunc) ([]llm.Block, error) {
-	blocks, err := blocksOf(ctx, content, read, protocol.PartText, protocol.PartImage, protocol.PartFile)
-	said := func(b llm.Block) bool {
-		return b.Type == llm.BlockImage || b.File != nil || strings.TrimSpace(b.Text) != ""
+var userParts = []protocol.PartType{protocol.PartText, protocol.PartImage, protocol.PartFile, protocol.PartCommand}
+
+// userBlocks checks what a user sent, reads the files that it names, and expands its commands.
+func (p *prompt) userBlocks(ctx context.Context, content protocol.Content, offers func() []mcp.Offer) ([]llm.Block, error) {
+	blocks, err := blocksOf(ctx, content, p.toolbox.workspace.ReadAttachment, userParts...)
+	for i, part := range content {
+		if part.Type == protocol.PartCommand && err == nil {
+			var expanded []llm.Block
+			expanded, err = p.expand(ctx, part, offers)
+			at := slices.IndexFunc(blocks, func(b llm.Block) bool { return b.Type == llm.BlockType(protocol.PartCommand) })
+			blocks, err = slices.Replace(blocks, at, at+1, expanded...), strictjson.Under(err, i)
+		}
 	}
-	if err == nil && !slices.ContainsFunc(blocks, said) {
-		err = &strictjson.Mistake{Problem: "is empty"}
+	return blocks, strictjson.Under(cmp.Or(err, checkSaid(blocks)), "content")
+}
+
+func checkSaid(blocks []llm.Block) error {
+	if slices.ContainsFunc(blocks, func(b llm.Block) bool {
+		return b.Type != llm.BlockText || b.File != nil || strings.TrimSpace(b.Text) != ""
+	}) {
+		return nil
 	}
-	return blocks, strictjson.Under(err, "content")
+	return &strictjson.Mistake{Problem: "is empty"}
 }
 
 func blocksOf(ctx context.Context, content protocol.Content, read readFunc, allowed ...protocol.PartType) ([]llm.Block, error) {
@@ -64,6 +78,8 @@ func blockOf(ctx context.Context, part protocol.Part, read readFunc) (b llm.Bloc
 		return llm.FitImage(data)
 	case protocol.PartFile:
 		return fileBlock(ctx, part, read)
+	case protocol.PartCommand: // which userBlocks replaces
+		return b, "", require(part.Name != "", "name", "is required")
 	case protocol.PartToolUse:
 		b.Name, b.Input = part.Name, string(cmp.Or(part.Input, "{}"))
 		return b, "", cmp.Or(require(b.ToolCallID != "", "toolCallId", "is required"), require(b.Name != "", "name", "is required"))

@@ -44,7 +44,7 @@ func (m *Manager) Create(ctx context.Context, p protocol.CreateParams) (protocol
 	}
 	p.Model = choice.ID
 	stored := &store.Session{ID: cmp.Or(p.SessionID, NewID()), UUID: uuid.NewString(), Cwd: cwd, Settings: p.Settings}
-	return protocol.CreateResult{SessionID: stored.ID, Model: choice.ID, Billing: choice.Billing}, m.add(stored, records, p.Ephemeral)
+	return protocol.CreateResult{SessionID: stored.ID, Model: choice.ID, Billing: choice.Billing}, m.add(stored, records, p.Ephemeral, nil)
 }
 
 // folder returns the absolute path of a folder that exists, or "" for none.

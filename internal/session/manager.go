@@ -3,6 +3,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -25,6 +26,7 @@ type Client interface {
 
 	CallTool(context.Context, protocol.ToolCallParams) (protocol.ToolCallResult, error)
 	Approve(context.Context, protocol.ApproveParams) (protocol.ApproveResult, error)
+	Ask(context.Context, protocol.AskParams) (protocol.AskResult, error)
 	ReadFile(context.Context, protocol.ReadParams) (protocol.ReadResult, error)
 	WriteFile(context.Context, protocol.WriteParams) (protocol.WriteResult, error)
 }
@@ -32,8 +34,8 @@ type Client interface {
 // A Manager holds the sessions of one client. A session is held from its first change until it is closed, and
 // no other process can change it meanwhile.
 //
-// Find, Get, List, Changes, Jobs, StopJob, Steer and a Configure with Now may be called at any time. The other methods must not overlap
-// for one session, which package queue sees to.
+// Find, Cancel, Get, List, Changes, Jobs, StopJob, ListMCP, Steer and a Configure with Now may be called at any time. The other
+// methods must not overlap for one session, which package queue sees to.
 type Manager struct {
 	client Client
 	config *config.Loader
@@ -83,35 +85,55 @@ func (m *Manager) Find(id string) error {
 	return err
 }
 
-// newSession returns a session without its journal, and the options for that.
-func (m *Manager) newSession(where *store.Store, stored *store.Session) (*session, journal.Options) {
+// newSession returns a session without its journal, and the options for that. It is an ordinary one if as is nil.
+func (m *Manager) newSession(where *store.Store, stored *store.Session, as *subagent) (*session, journal.Options) {
 	s := &session{
-		id: stored.ID, uuid: stored.UUID, cwd: stored.Cwd, key: stored.Key,
-		store: where, shared: m.shared, config: m.config, client: m.client,
+		id: stored.ID, uuid: stored.UUID, cwd: stored.Cwd, key: stored.Key, parentID: stored.ParentID,
+		manager: m, store: where, client: m.client, subagent: as,
 	}
 	s.settings.Store(&stored.Settings)
 	sequence, _ := m.sequences.LoadOrStore(s.id, &journal.Sequence{})
-	return s, journal.Options{
-		Store: where, Ledger: m.disk, Key: s.key, ID: s.id, UUID: s.uuid,
-		Sequence: sequence.(*journal.Sequence), Send: m.client.Notify, Idle: s.idleTimeout,
+	options := journal.Options{Store: where, Ledger: m.disk, Key: s.key, ID: s.id, UUID: s.uuid, Sequence: sequence.(*journal.Sequence), Idle: s.idleTimeout}
+	if as != nil {
+		s.client, options.Parent = &relay{Client: m.client, subagent: as}, as.parent.journal
 	}
+	options.Send = s.client.Notify
+	return s, options
+}
+
+// changeable returns a session that is held, or nil. It fails for a subagent's.
+func (m *Manager) changeable(id string) (*session, error) {
+	s := m.lookup(id)
+	if s != nil && s.parentID != "" {
+		return nil, errSubagent(id)
+	}
+	return s, nil
+}
+
+// lock takes a session in the store, unless it is a subagent's.
+func (m *Manager) lock(id string) (*store.Session, error) {
+	stored, err := m.disk.Lock(id)
+	if err == nil && stored.ParentID != "" {
+		return nil, cmp.Or(m.disk.Unlock(stored.Key), errSubagent(id))
+	}
+	return stored, err
 }
 
 // hold returns a session that this process may change. The first time, it repairs what a crash left.
 func (m *Manager) hold(id string) (*session, error) {
-	if s := m.lookup(id); s != nil {
-		return s, nil
+	if s, err := m.changeable(id); s != nil || err != nil {
+		return s, err
 	}
 	m.holdMu.Lock()
 	defer m.holdMu.Unlock()
-	if s := m.lookup(id); s != nil {
-		return s, nil
+	if s, err := m.changeable(id); s != nil || err != nil {
+		return s, err
 	}
-	stored, err := m.disk.Lock(id)
+	stored, err := m.lock(id)
 	if err != nil {
 		return nil, err
 	}
-	s, options := m.newSession(m.disk, stored)
+	s, options := m.newSession(m.disk, stored, nil)
 	if s.journal, err = journal.Open(options); err != nil {
 		_ = m.disk.Unlock(stored.Key) // the first error says more
 		return nil, err
@@ -157,13 +179,13 @@ func (m *Manager) view(id string) (*session, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, options := m.newSession(m.disk, stored)
+	s, options := m.newSession(m.disk, stored, nil)
 	s.journal, err = journal.View(options, contents, stored.Busy)
 	return s, err
 }
 
 // add stores a new session and holds it.
-func (m *Manager) add(stored *store.Session, records []history.Record, ephemeral bool) error {
+func (m *Manager) add(stored *store.Session, records []history.Record, ephemeral bool, as *subagent) error {
 	where := m.disk
 	if ephemeral {
 		where = m.memory
@@ -185,7 +207,7 @@ func (m *Manager) add(stored *store.Session, records []history.Record, ephemeral
 		return errors.Join(store.Exists(stored.ID), where.Hide(stored.Key))
 	}
 	stored.Settings = settings
-	s, options := m.newSession(where, stored)
+	s, options := m.newSession(where, stored, as)
 	s.journal = journal.New(options, records)
 	s.journal.ScheduleEviction()
 	m.held.Store(s.id, s)
@@ -196,7 +218,7 @@ func (m *Manager) add(stored *store.Session, records []history.Record, ephemeral
 func (m *Manager) Close(id string) error {
 	s := m.lookup(id)
 	switch {
-	case s == nil:
+	case s == nil || s.subagent != nil: // which is let go of when it ends
 		return m.Find(id)
 	case s.store == m.memory:
 		return m.Delete(id)
@@ -223,10 +245,10 @@ func (m *Manager) Delete(id string) error {
 func (m *Manager) hideUnlessHeld(id string) (*session, error) {
 	m.holdMu.Lock()
 	defer m.holdMu.Unlock()
-	if s := m.lookup(id); s != nil {
-		return s, nil
+	if s, err := m.changeable(id); s != nil || err != nil {
+		return s, err
 	}
-	stored, err := m.disk.Lock(id)
+	stored, err := m.lock(id)
 	if err != nil {
 		return nil, err
 	}

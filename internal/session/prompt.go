@@ -12,7 +12,9 @@ import (
 	"yoi/internal/config"
 	"yoi/internal/history"
 	"yoi/internal/protocol"
+	"yoi/internal/store"
 	"yoi/internal/strictjson"
+	"yoi/internal/tools/mcp"
 	"yoi/llm"
 	"yoi/worker"
 )
@@ -31,7 +33,8 @@ type prompt struct {
 	responseFormat *llm.ResponseFormat
 	format         *worker.Format
 	hasImages      bool
-	// tools is set by newCaller.
+	// kit and tools are set by newCaller, but a subagent is given its kit.
+	kit   *kit
 	tools []worker.Tool
 }
 
@@ -46,7 +49,7 @@ func (s *session) newPrompt(turnID string) (*prompt, error) {
 // opening checks a send and returns the turn's first record, and the content as the user gave it.
 func (p *prompt) opening(ctx context.Context, send protocol.SendParams, log *history.Log) (history.Record, []llm.Block, error) {
 	hasID := func(r *history.Record) bool { return r.Turn == p.turnID }
-	content, contentErr := userBlocks(ctx, send.Content, p.toolbox.workspace.ReadAttachment)
+	content, contentErr := p.userBlocks(ctx, send.Content, func() []mcp.Offer { return p.mcpOffers(ctx) })
 	err := cmp.Or(contentErr, checkID("turnId", p.turnID), require(log.Last(hasID) < 0, "turnId", "is already used by an earlier turn"),
 		strictjson.Under(p.setFormat(send.ResponseFormat), "responseFormat"))
 	if err != nil {
@@ -58,10 +61,19 @@ func (p *prompt) opening(ctx context.Context, send protocol.SendParams, log *his
 		record.Message.Content = append(record.Message.Content, p.format.Request)
 	}
 	if p.session.cwd != "" {
-		addChangedFacts(&record, log, p.toolbox.workspace.Instructions())
+		addChangedFacts(&record, log, p.instructions())
 	}
 	p.hasImages = slices.ContainsFunc(content, func(b llm.Block) bool { return b.Type == llm.BlockImage })
 	return record, content, nil
+}
+
+// instructions returns the AGENTS.md files and the lists of skills and agents, as they are now.
+func (p *prompt) instructions() string {
+	sources := p.toolbox.workspace.Sources()
+	if !p.has("task") {
+		return sources.Text()
+	}
+	return joinSections(sources.Text(), sources.AgentList())
 }
 
 func (p *prompt) setFormat(f *protocol.ResponseFormat) (err error) {
@@ -111,13 +123,18 @@ func (p *prompt) newCaller(ctx context.Context, log caller.Log, sink caller.Sink
 	if err != nil {
 		return nil, err
 	}
-	base := llm.Request{
-		Session: s.uuid, System: p.system(past), Format: p.responseFormat,
-		MaxTokens: settings.MaxTokens, Temperature: settings.Temperature, Reasoning: settings.Reasoning,
+	if p.kit == nil {
+		p.kit = new(p.gatherKit(ctx))
 	}
-	p.tools = s.offerTools(ctx, p.toolbox, p.setup, settings)
-	for _, tool := range p.tools {
-		base.Tools = append(base.Tools, tool.Tool)
+	bound := p.kit.bind(s, p.toolbox.workspace)
+	if p.tools = bound.runnable(); s.cwd != "" {
+		for i := range p.tools {
+			p.tools[i].Run = s.refusingStubs(p.tools[i].Run)
+		}
+	}
+	base := llm.Request{
+		Session: s.uuid, System: p.system(past), Tools: bound.declared(), Format: p.responseFormat,
+		MaxTokens: settings.MaxTokens, Temperature: settings.Temperature, Reasoning: settings.Reasoning,
 	}
 	prefix := history.PrefixDigest(base.System, base.Tools)
 	if last := history.Latest(past, func(r *history.Record) string { return r.Prefix }); last != prefix && ctx.Err() == nil {
@@ -125,19 +142,27 @@ func (p *prompt) newCaller(ctx context.Context, log caller.Log, sink caller.Sink
 			return nil, err
 		}
 	}
+	payer := store.Charge{Session: s.uuid, Turn: p.turnID}
+	if a := s.subagent; a != nil {
+		payer = store.Charge{Session: a.parent.session.uuid, Turn: a.parent.id, Subagent: s.uuid}
+	}
 	return &caller.Caller{
-		Log: log, Sink: sink, Setup: p.setup, Shared: s.shared, Limits: s.spendingLimits, Session: s.uuid, Turn: p.turnID,
-		Model: settings.Model, Fallback: settings.Fallback, Base: base, Tools: suitedTools(base.Tools, settings), NeedsVision: p.hasImages,
-		MayPrune: p.setup.Context.Prune && canRecall(s.cwd, settings),
+		Log: log, Sink: sink, Setup: p.setup, Shared: s.manager.shared, Limits: s.root().spendingLimits, Turn: p.turnID, Payer: payer,
+		Model: settings.Model, Fallback: settings.Fallback, Base: base, Tools: bound.suited, NeedsVision: p.hasImages,
+		MayPrune: p.setup.Context.Prune && p.has("read"), // which gives back what was pruned
 	}, nil
 }
 
 func (p *prompt) system(log *history.Log) string {
-	if p.session.cwd == "" {
-		return p.settings.System
+	var sections []string
+	if p.session.cwd != "" {
+		sections = []string{p.toolbox.workspace.Prompt(), *cmp.Or(firstInstructions(log), new(""))}
 	}
-	parts := []string{p.toolbox.workspace.Prompt(), *cmp.Or(firstInstructions(log), new("")), p.settings.System}
-	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n\n")
+	return joinSections(slices.Concat(sections, p.kit.instructions(), []string{p.settings.System})...)
+}
+
+func joinSections(sections ...string) string {
+	return strings.Join(slices.DeleteFunc(sections, func(section string) bool { return section == "" }), "\n\n")
 }
 
 // spendingLimits returns the session's budget and the configuration's, as they are now.

@@ -30,7 +30,7 @@ func (m *Manager) Get(ctx context.Context, p protocol.GetParams) (protocol.GetRe
 	}
 	defer done()
 	log, spent := state.Log, state.Spent
-	result := protocol.GetResult{SessionID: s.id, Cwd: s.cwd, Running: state.Running, Seq: state.Seq}
+	result := protocol.GetResult{SessionID: s.id, Cwd: s.cwd, ParentID: s.parentID, Plan: log.Plan(), Running: state.Running, Seq: state.Seq}
 	result.Usage, result.CostUSD, result.Spending = spent.Usage, spent.Cost(), spent.Spending
 	// Settings change before their notification is numbered, so those read now are at least as new as Seq.
 	result.Settings = redact(s.chosen())
@@ -107,5 +107,5 @@ func (m *Manager) List(_ context.Context, p protocol.ListParams) (protocol.ListR
 	if p.Limit = cmp.Or(p.Limit, defaultPageSessions); p.Cwd != "" {
 		p.Cwd, _ = filepath.Abs(p.Cwd) // as at creation
 	}
-	return m.disk.List(p)
+	return m.disk.List(p, m.client.Capabilities().Subagents)
 }

@@ -5,7 +5,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"yoi/internal/caller"
 	"yoi/internal/config"
 	"yoi/internal/journal"
 	"yoi/internal/protocol"
@@ -16,9 +15,8 @@ import (
 type session struct {
 	id, uuid, cwd string
 	key           int64
+	manager       *Manager
 	store         *store.Store
-	shared        *caller.Shared
-	config        *config.Loader
 	client        Client
 	journal       *journal.Journal
 
@@ -30,6 +28,13 @@ type session struct {
 	// guard is that of the running turn, or of the last one.
 	guard  atomic.Pointer[config.Guard]
 	grants grants
+
+	// turn is the running one, or nil. hadTurn says that one has begun in this process.
+	turn    atomic.Pointer[turn]
+	hadTurn bool
+	// parentID is set for a subagent's session, and subagent too while it runs.
+	parentID string
+	subagent *subagent
 }
 
 // chosen returns what the client has set, without the defaults.
@@ -37,12 +42,15 @@ func (s *session) chosen() protocol.Settings { return *s.settings.Load() }
 
 // readConfig returns the configuration for a new piece of work, whose limits start from it.
 func (s *session) readConfig() (*config.Setup, error) {
-	setup, err := s.config.Current()
+	if s.parentID != "" {
+		return nil, errSubagent(s.id)
+	}
+	setup, err := s.manager.config.Current()
 	if err != nil {
 		return nil, err
 	}
 	var warned sync.Map
-	s.guard.Store(s.config.Guard(setup, func(problem error) {
+	s.guard.Store(s.manager.config.Guard(setup, func(problem error) {
 		if _, again := warned.LoadOrStore(problem.Error(), true); !again {
 			s.Warn("config_invalid", problem.Error()+". This turn goes on with the last valid settings, and the next one needs the mistake fixed")
 		}
@@ -50,11 +58,11 @@ func (s *session) readConfig() (*config.Setup, error) {
 	return setup, nil
 }
 
-func (s *session) limits() config.Limits { return s.guard.Load().Limits() }
+func (s *session) limits() config.Limits { return s.root().guard.Load().Limits() }
 
 // idleTimeout returns how long an unused log stays in memory, or 0 for ever.
 func (s *session) idleTimeout() time.Duration {
-	setup, err := s.config.Current()
+	setup, err := s.manager.config.Current()
 	if err != nil {
 		return 0
 	}

@@ -121,6 +121,9 @@ func redact(s protocol.Settings) protocol.Settings {
 	for i := range s.MCPServers {
 		server := &s.MCPServers[i]
 		server.Env, server.Headers = hide(server.Env), hide(server.Headers)
+		if o := server.OAuth; o != nil && o.Secret != "" {
+			server.OAuth = &protocol.MCPOAuth{ID: o.ID, Secret: hidden, Port: o.Port}
+		}
 	}
 	return s
 }

@@ -1,20 +1,15 @@
 package session
 
 import (
-	"cmp"
 	"context"
-	"maps"
 	"reflect"
-	"slices"
 
-	"yoi/catalog"
 	"yoi/internal/config"
 	"yoi/internal/history"
 	"yoi/internal/protocol"
 	"yoi/internal/tools"
 	"yoi/internal/tools/mcp"
 	"yoi/llm"
-	"yoi/providers"
 	"yoi/worker"
 )
 
@@ -38,7 +33,7 @@ func (s *session) currentToolbox(setup *config.Setup) *toolbox {
 		old.servers.Close()
 		box.workspace = old.workspace.Reconfigure(setup.Tools)
 	}
-	box.servers = mcp.NewPool(s.cwd, setup.Tools, box.workspace.Gate(), s.Warn)
+	box.servers = mcp.NewPool(s.cwd, setup.Tools, s)
 	s.toolbox.Store(box)
 	return box
 }
@@ -48,56 +43,6 @@ func (b *toolbox) close() {
 		b.servers.Close()
 		b.workspace.Close()
 	}
-}
-
-// offerTools returns a turn's tools in a stable order. A client's tool takes the place of one with its name.
-func (s *session) offerTools(ctx context.Context, box *toolbox, setup *config.Setup, settings protocol.Settings) []worker.Tool {
-	var offered []worker.Tool
-	var servers []protocol.MCPServer
-	if s.cwd != "" {
-		offered, servers = box.workspace.Tools(settings.BuiltinTools), slices.Clone(setup.MCPServers)
-	}
-	for _, server := range settings.MCPServers {
-		if slices.Contains(slices.Collect(maps.Values(server.Env)), hidden) || slices.Contains(slices.Collect(maps.Values(server.Headers)), hidden) {
-			s.journal.WarnOnce("mcp "+server.Name, "mcp_failed",
-				"the MCP server "+server.Name+" is left out, because its env and headers are not stored; give them again with session/configure")
-			continue
-		}
-		servers = append(servers, server)
-	}
-	offered = append(offered, box.servers.Tools(ctx, servers)...)
-	for _, tool := range settings.Tools {
-		offered = slices.DeleteFunc(offered, func(other worker.Tool) bool { return other.Name == tool.Name })
-		schema := string(cmp.Or(tool.InputSchema, `{"type":"object","properties":{}}`))
-		offered = append(offered, worker.Tool{Tool: llm.Tool{Name: tool.Name, Description: tool.Description, InputSchema: schema}, Parallel: true, Run: s.callClient})
-	}
-	if s.cwd != "" {
-		for i := range offered {
-			offered[i].Run = s.refusingStubs(offered[i].Run)
-		}
-	}
-	return offered
-}
-
-// suitedTools returns a function that picks, of a turn's tools, those that a model is told of.
-func suitedTools(all []llm.Tool, settings protocol.Settings) func(*providers.Model) []llm.Tool {
-	isBuiltin := func(tool llm.Tool) bool {
-		return slices.Contains(settings.BuiltinTools, tool.Name) &&
-			!slices.ContainsFunc(settings.Tools, func(own protocol.Tool) bool { return own.Name == tool.Name })
-	}
-	others := slices.DeleteFunc(slices.Clone(all), isBuiltin)
-	// A client that brings its own way to edit must not have it bypassed.
-	ownEdits := slices.ContainsFunc(others, func(tool llm.Tool) bool { return slices.Contains([]string{"edit", "write", "apply_patch"}, tool.Name) })
-	return func(model *providers.Model) []llm.Tool {
-		builtin := tools.Offer(settings.BuiltinTools, tools.Model{Window: model.ContextWindow, Patches: model.EditTool == catalog.EditPatch && !ownEdits})
-		return append(slices.DeleteFunc(builtin, func(tool llm.Tool) bool { return !isBuiltin(tool) }), others...)
-	}
-}
-
-// canRecall reports whether a session's model has the server's read tool, which gives back what was pruned.
-func canRecall(cwd string, settings protocol.Settings) bool {
-	return cwd != "" && slices.Contains(settings.BuiltinTools, "read") &&
-		!slices.ContainsFunc(settings.Tools, func(tool protocol.Tool) bool { return tool.Name == "read" })
 }
 
 // refusingStubs keeps a stub from being written to a file, or run as half a command.
@@ -121,7 +66,6 @@ func (s *session) callParams(call worker.ToolCall) protocol.ToolCallParams {
 }
 
 func (s *session) callClient(ctx context.Context, call worker.ToolCall) worker.ToolResult {
-	call.Start()
 	answer, err := s.client.CallTool(ctx, s.callParams(call))
 	var blocks []llm.Block
 	if err == nil {

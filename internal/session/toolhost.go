@@ -10,11 +10,15 @@ import (
 	"yoi/internal/protocol"
 	"yoi/internal/tools"
 	"yoi/llm"
+	"yoi/worker"
 )
 
 // Mode implements tools.Host.
 func (s *session) Mode() protocol.PermissionMode {
-	return cmp.Or(s.settings.Load().PermissionMode, s.limits().Mode)
+	if s.subagent != nil && s.subagent.agent.ReadOnly {
+		return protocol.ModeReadOnly
+	}
+	return cmp.Or(s.root().chosen().PermissionMode, s.limits().Mode)
 }
 
 // Rules implements tools.Host.
@@ -28,7 +32,7 @@ func (s *session) ReadBuffer(ctx context.Context, path string) (string, bool, er
 	if !s.client.Capabilities().FS {
 		return "", false, nil
 	}
-	answer, err := s.client.ReadFile(ctx, protocol.ReadParams{SessionID: s.id, Path: path})
+	answer, err := s.client.ReadFile(ctx, protocol.ReadParams{SessionID: s.root().id, Path: path})
 	return *cmp.Or(answer.Text, new("")), answer.Text != nil, err
 }
 
@@ -37,15 +41,27 @@ func (s *session) WriteBuffer(ctx context.Context, path, text string) (bool, err
 	if !s.client.Capabilities().FS {
 		return false, nil
 	}
-	answer, err := s.client.WriteFile(ctx, protocol.WriteParams{SessionID: s.id, Path: path, Text: text})
+	answer, err := s.client.WriteFile(ctx, protocol.WriteParams{SessionID: s.root().id, Path: path, Text: text})
 	return answer.Written, err
 }
 
 // Changes implements tools.Host.
-func (s *session) Changes() tools.ChangeLog { return changeLog{s} }
+func (s *session) Changes() tools.ChangeLog { return changeLog{s.root()} }
 
 // Turn implements tools.Host.
-func (s *session) Turn() string { return s.journal.TurnID() }
+func (s *session) Turn() string { return s.root().journal.TurnID() }
+
+// Starting implements tools.Host.
+func (s *session) Starting(call worker.ToolCall) {
+	s.journal.Notify(&protocol.ToolStart{
+		ToolCallID: call.ID, Name: call.Name, Input: protocol.Object(call.Input), Title: tools.Describe(call.Name, call.Input).Title,
+	})
+}
+
+// SetPlan implements tools.Host.
+func (s *session) SetPlan(steps []protocol.PlanStep) error {
+	return s.journal.Commit(&protocol.PlanUpdated{Steps: steps}, history.Record{Turn: s.journal.TurnID(), Plan: new(history.Plan(steps))})
+}
 
 // Mark implements tools.Host.
 func (s *session) Mark() int {

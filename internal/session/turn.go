@@ -3,6 +3,8 @@ package session
 import (
 	"cmp"
 	"context"
+	"errors"
+	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -11,7 +13,6 @@ import (
 	"yoi/internal/journal"
 	"yoi/internal/protocol"
 	"yoi/internal/queue"
-	"yoi/internal/tools"
 	"yoi/llm"
 	"yoi/worker"
 )
@@ -24,6 +25,12 @@ type turn struct {
 	prompt  *prompt
 	// caller is nil until the prompt's prefix is stored.
 	caller *caller.Caller
+	// cancel ends it as a client's cancel does.
+	cancel context.CancelFunc
+
+	delegated delegated
+	// objections counts the times that a Stop hook has kept it going.
+	objections int
 }
 
 // Send runs a turn. If ctx has ended already, nothing is stored and no notification is sent.
@@ -38,18 +45,34 @@ func (m *Manager) Send(ctx context.Context, p protocol.SendParams) (protocol.Sen
 		return result, err
 	}
 	defer s.journal.ScheduleEviction()
-	t := &turn{id: result.TurnID, session: s, journal: s.journal}
-	if t.prompt, err = s.newPrompt(t.id); err != nil {
-		return result, err
+	prompt, err := s.newPrompt(result.TurnID)
+	if err == nil {
+		result.Outcome, err = prompt.play(ctx, p)
 	}
-	title, err := t.begin(ctx, p)
-	if err != nil {
-		return result, err
-	}
-	queue.Started(ctx)
-	result.Outcome, err = t.end(t.run(ctx, title))
 	return result, err
 }
+
+// play runs the prompt's turn, whether a client or a parent has sent its message.
+func (p *prompt) play(ctx context.Context, send protocol.SendParams) (protocol.Outcome, error) {
+	s := p.session
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	t := &turn{id: p.turnID, session: s, journal: s.journal, prompt: p, cancel: cancel}
+	s.turn.Store(t)
+	defer s.turn.Store(nil)
+	title, err := t.begin(ctx, send)
+	if errors.Is(err, errNotBegun) {
+		return protocol.Outcome{StopReason: worker.StopCancelled, CostUSD: new(0.0)}, nil
+	} else if err != nil {
+		return protocol.Outcome{}, err
+	}
+	s.hadTurn = true
+	queue.Started(ctx)
+	return t.end(t.run(ctx, title))
+}
+
+// errNotBegun says that a turn was cancelled while its message was being checked, so nothing was stored.
+var errNotBegun = errors.New("the turn was cancelled before it began")
 
 // begin stores the user's message, and returns the title that it suggests.
 func (t *turn) begin(ctx context.Context, p protocol.SendParams) (string, error) {
@@ -61,6 +84,14 @@ func (t *turn) begin(ctx context.Context, p protocol.SendParams) (string, error)
 	if err != nil {
 		return "", err
 	}
+	started := t.startHooks(ctx, log)
+	notes, err := t.promptHooks(ctx, content)
+	if ctx.Err() != nil && len(t.session.Hooks().Hooks) > 0 {
+		return "", errNotBegun // a message that no hook has passed must not be sent later
+	} else if err != nil {
+		return "", err
+	}
+	record.Message.Content = slices.Concat(record.Message.Content, started, notes)
 	// The last turn is still open if the store failed at its end.
 	records, err := t.journal.Interruption(log, nil)
 	if err != nil {
@@ -80,7 +111,7 @@ func (t *turn) run(ctx context.Context, title string) (result worker.Result, err
 	if t.caller, err = t.prompt.newCaller(ctx, t.journal, t.journal); err != nil {
 		return result, err
 	}
-	loop := worker.Turn{Host: t, Route: t.caller.Route(), Tools: t.prompt.tools, MaxSteps: t.prompt.settings.MaxSteps, Format: t.prompt.format}
+	loop := worker.Turn{Host: t, Route: t.caller.Route(), Tools: t.prompt.tools, MaxSteps: t.prompt.settings.MaxSteps, Format: t.prompt.format, Review: t.review}
 	loop.Verbatim = t.prompt.responseFormat != nil && t.prompt.responseFormat.Type == llm.FormatGrammar
 	return loop.Run(ctx)
 }
@@ -90,6 +121,10 @@ func (t *turn) end(result worker.Result, err error) (protocol.Outcome, error) {
 	var tally caller.Tally
 	if t.caller != nil {
 		tally = t.caller.Tally()
+	}
+	for _, call := range t.delegated.calls {
+		tally.Calls = append(tally.Calls, call)
+		tally.Sum.Add(call.Usage, call.CostUSD)
 	}
 	end := &protocol.TurnEnd{Unsent: t.journal.RefuseSteers(), Outcome: protocol.Outcome{
 		StopReason: result.Stop, Text: result.Text, Usage: tally.Sum.Usage, CostUSD: tally.Sum.Cost(), Calls: tally.Calls,
@@ -149,11 +184,7 @@ func (t *turn) Tell(code, warning, note string) error {
 }
 
 // ToolStart implements worker.Host.
-func (t *turn) ToolStart(call worker.ToolCall) {
-	t.journal.Notify(&protocol.ToolStart{
-		ToolCallID: call.ID, Name: call.Name, Input: protocol.Object(call.Input), Title: tools.Describe(call.Name, call.Input).Title,
-	})
-}
+func (t *turn) ToolStart(call worker.ToolCall) { t.session.Starting(call) }
 
 // ToolOutput implements worker.Host.
 func (t *turn) ToolOutput(call worker.ToolCall, delta string) {
@@ -169,6 +200,9 @@ func (t *turn) ToolEnd(call worker.ToolCall, r worker.ToolResult) error {
 		block.Diff = d
 	}
 	end := &protocol.ToolEnd{ToolCallID: call.ID, Status: r.Status, Content: protocol.ContentOf(r.Content), Diff: r.Diff, Diffs: r.Diffs}
+	if call.Name == "task" && t.prompt.has("task") {
+		end.Spending = new(t.journal.Spending())
+	}
 	err := t.journal.Commit(end, history.Said(t.id, llm.RoleTool, block))
 	if err != nil {
 		t.journal.Notify(&protocol.ToolEnd{ToolCallID: call.ID, Status: worker.ToolError, Content: protocol.Content{protocol.TextPart(err.Error())}})

@@ -67,10 +67,19 @@ func (m *Manager) Rewind(ctx context.Context, p protocol.RewindParams) (result p
 		return result, nil
 	}
 	// A change that stays unmarked after a crash does no harm: a later rewind finds its file as it was.
-	if err := s.journal.Commit(nil, history.Record{Rewind: &start}); err != nil {
+	if err := s.move(log, history.Record{Rewind: &start}); err != nil {
 		return result, err
 	}
 	return result, s.store.MarkUndone(outcome.Undone, &log.Length)
+}
+
+// move commits a rewind or a redo, and shows the plan that is then in force if it is another.
+func (s *session) move(log *history.Log, record history.Record) error {
+	after := log.Snapshot()
+	if after.Add(record); slices.Equal(log.Plan(), after.Plan()) {
+		return s.journal.Commit(nil, record)
+	}
+	return s.journal.Commit(&protocol.PlanUpdated{Steps: after.Plan()}, record)
 }
 
 func (s *session) undo(ctx context.Context, changes []tools.Change, options tools.UndoOptions) (tools.Outcome, error) {
@@ -105,7 +114,7 @@ func (m *Manager) Redo(ctx context.Context, p protocol.SessionParams) (result pr
 	if err != nil {
 		return result, err
 	}
-	return protocol.RedoResult{TurnID: turn, Restored: outcome.Restored, Conflicts: outcome.Conflicts}, s.journal.Commit(nil, history.Record{Redo: true})
+	return protocol.RedoResult{TurnID: turn, Restored: outcome.Restored, Conflicts: outcome.Conflicts}, s.move(log, history.Record{Redo: true})
 }
 
 // Changes returns the net change of a turn, or of a running one so far.

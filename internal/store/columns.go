@@ -43,6 +43,22 @@ type storedServer struct {
 	Env     map[string]string `json:"env,omitzero"`
 	URL     string            `json:"url,omitzero"`
 	Headers map[string]string `json:"headers,omitzero"`
+	Type    string            `json:"type,omitzero"`
+	OAuth   *storedOAuth      `json:"oauth,omitzero"`
+}
+
+type storedOAuth struct {
+	ID     string `json:"id,omitzero"`
+	Secret string `json:"secret,omitzero"`
+	Port   int    `json:"port,omitzero"`
+}
+
+func storeServer(m protocol.MCPServer) storedServer {
+	return storedServer{Name: m.Name, Command: m.Command, Args: m.Args, Env: m.Env, URL: m.URL, Headers: m.Headers, Type: m.Type, OAuth: (*storedOAuth)(m.OAuth)}
+}
+
+func (m storedServer) load() protocol.MCPServer {
+	return protocol.MCPServer{Name: m.Name, Command: m.Command, Args: m.Args, Env: m.Env, URL: m.URL, Headers: m.Headers, Type: m.Type, OAuth: (*protocol.MCPOAuth)(m.OAuth)}
 }
 
 type storedBudget struct {
@@ -56,7 +72,7 @@ func storeSettings(s protocol.Settings) storedSettings {
 		MaxTokens: s.MaxTokens, BuiltinTools: s.BuiltinTools, PermissionMode: s.PermissionMode, MaxSteps: s.MaxSteps,
 		Budget: (*storedBudget)(s.Budget), Title: s.Title,
 		Tools:      convertAll(s.Tools, func(t protocol.Tool) storedTool { return storedTool(t) }),
-		MCPServers: convertAll(s.MCPServers, func(m protocol.MCPServer) storedServer { return storedServer(m) }),
+		MCPServers: convertAll(s.MCPServers, storeServer),
 	}
 }
 
@@ -66,7 +82,7 @@ func (s storedSettings) load() protocol.Settings {
 		MaxTokens: s.MaxTokens, BuiltinTools: s.BuiltinTools, PermissionMode: s.PermissionMode, MaxSteps: s.MaxSteps,
 		Budget: (*protocol.Budget)(s.Budget), Title: s.Title,
 		Tools:      convertAll(s.Tools, func(t storedTool) protocol.Tool { return protocol.Tool(t) }),
-		MCPServers: convertAll(s.MCPServers, func(m storedServer) protocol.MCPServer { return protocol.MCPServer(m) }),
+		MCPServers: convertAll(s.MCPServers, storedServer.load),
 	}
 }
 

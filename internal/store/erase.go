@@ -17,11 +17,11 @@ const hiddenTime = math.MaxInt64
 // maxSharedVacuum is the most data that is rewritten while other processes would have to wait for it.
 const maxSharedVacuum = 2 << 20
 
-// Hide takes a session that this process has locked out of sight, and frees its id. Sweep then erases it, but
-// not what it spent.
+// Hide takes a session that this process has locked out of sight, with its subagents, and frees its id. Sweep then
+// erases it, but not what it spent.
 func (s *Store) Hide(key int64) error {
 	return s.use(func() error {
-		return s.run(`UPDATE sessions SET id = randomblob(16), title = '', settings = X'', updated = ? WHERE key = ?`, hiddenTime, key)
+		return s.run(`UPDATE sessions SET id = randomblob(16), title = '', settings = X'', updated = ?1 WHERE key = ?2 OR parent = ?2`, hiddenTime, key)
 	})
 }
 

@@ -14,7 +14,9 @@ type Charge struct {
 	Key int64
 	// Session is a UUID. Pool is "" for none.
 	Session, Pool, Turn, Model string
-	Usage                      llm.Usage
+	// Subagent is the UUID of the child session that made the call, if one did. Session and Turn are then its parent's.
+	Subagent string
+	Usage    llm.Usage
 	// Cost is nil if the price is unknown.
 	Cost      *float64
 	Estimated bool
@@ -128,9 +130,9 @@ func (s *Store) Beat(key int64) {
 
 func (s *Store) insertCharge(c *Charge, owner *string) error {
 	u, now := c.Usage, time.Now()
-	result, err := s.exec(`INSERT INTO calls (day, time, session, pool, turn, model, input, output, cache_read, cache_write, reasoning, cost, estimated, owner)
-		VALUES (?, ?, ?, nullif(?, ''), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`, day(now), now.UnixMilli(), c.Session, c.Pool, c.Turn, c.Model,
-		u.InputTokens, u.OutputTokens, u.CacheReadTokens, u.CacheWriteTokens, u.ReasoningTokens, c.Cost, c.Estimated, owner)
+	result, err := s.exec(`INSERT INTO calls (day, time, session, pool, turn, model, input, output, cache_read, cache_write, reasoning, cost, estimated, owner, subagent)
+		VALUES (?, ?, ?, nullif(?, ''), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, ''))`, day(now), now.UnixMilli(), c.Session, c.Pool, c.Turn, c.Model,
+		u.InputTokens, u.OutputTokens, u.CacheReadTokens, u.CacheWriteTokens, u.ReasoningTokens, c.Cost, c.Estimated, owner, c.Subagent)
 	if err == nil {
 		c.Key, err = result.LastInsertId()
 	}

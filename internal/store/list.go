@@ -11,8 +11,9 @@ import (
 	"yoi/internal/strictjson"
 )
 
-// List returns a page of sessions, newest first. Without a query it reads no log.
-func (s *Store) List(p protocol.ListParams) (protocol.ListResult, error) {
+// List returns a page of sessions, newest first. Without a query it reads no log. Subagents are left out, unless
+// they are asked for here or by their parent.
+func (s *Store) List(p protocol.ListParams, subagents bool) (protocol.ListResult, error) {
 	result := protocol.ListResult{Sessions: []protocol.SessionInfo{}}
 	updated, key := int64(hiddenTime), int64(0)
 	if _, err := fmt.Sscanf(p.Cursor, "%d-%d", &updated, &key); p.Cursor != "" && err != nil {
@@ -30,19 +31,16 @@ func (s *Store) List(p protocol.ListParams) (protocol.ListResult, error) {
 	if err != nil {
 		return result, err
 	}
-	query, args := `SELECT key, id, title, model, cwd, updated FROM sessions WHERE (updated, key) < (?, ?)`, []any{updated, key}
-	if p.Cwd != "" {
-		query, args = query+` AND cwd = ?`, append(args, p.Cwd)
-	}
 	limit := p.Limit + 1
 	if len(words) > 0 {
 		limit = -1
 	}
 	err = s.read(func() error {
-		return s.query(query+` ORDER BY updated DESC, key DESC LIMIT ?`, append(args, limit), func(rows *sql.Rows) error {
+		query, args := s.listQuery(p, subagents, updated, key)
+		return s.query(query, append(args, limit), func(rows *sql.Rows) error {
 			var info protocol.SessionInfo
 			var rowKey, rowUpdated int64
-			if err := rows.Scan(&rowKey, &info.SessionID, &info.Title, &info.Model, &info.Cwd, &rowUpdated); err != nil {
+			if err := rows.Scan(&rowKey, &info.SessionID, &info.Title, &info.Model, &info.Cwd, &rowUpdated, &info.ParentID); err != nil {
 				return err
 			}
 			for i, word := range words {
@@ -60,4 +58,18 @@ func (s *Store) List(p protocol.ListParams) (protocol.ListResult, error) {
 		})
 	})
 	return result, err
+}
+
+// listQuery selects the sessions that come after one in the list. Its limit is still to be added to the arguments.
+func (s *Store) listQuery(p protocol.ListParams, subagents bool, updated, key int64) (query string, args []any) {
+	query, args = `SELECT key, id, title, model, cwd, updated, `+s.parentID()+` FROM sessions WHERE (updated, key) < (?, ?)`, []any{updated, key}
+	if p.Cwd != "" {
+		query, args = query+` AND cwd = ?`, append(args, p.Cwd)
+	}
+	if parent := s.column("parent", 3); p.ParentID != "" {
+		query, args = query+` AND `+parent+` = (SELECT key FROM sessions WHERE id = ?)`, append(args, p.ParentID)
+	} else if !subagents {
+		query += ` AND ` + parent + ` IS NULL`
+	}
+	return query + ` ORDER BY updated DESC, key DESC LIMIT ?`, args
 }

@@ -30,6 +30,22 @@ type storedRecord struct {
 	Measure        *storedMeasure   `json:"measure,omitzero"`
 	PruneBefore    int              `json:"pruneBefore,omitzero"`
 	Draft          *storedDraft     `json:"draft,omitzero"`
+	Plan           *storedPlan      `json:"plan,omitzero"`
+}
+
+type storedPlan []storedStep
+
+type storedStep struct {
+	Text   string              `json:"text"`
+	Status protocol.StepStatus `json:"status"`
+}
+
+func storePlan(p history.Plan) storedPlan {
+	return convertAll(p, func(s protocol.PlanStep) storedStep { return storedStep(s) })
+}
+
+func (p storedPlan) load() history.Plan {
+	return convertAll(p, func(s storedStep) protocol.PlanStep { return protocol.PlanStep(s) })
 }
 
 type storedDraft struct {
@@ -53,7 +69,7 @@ func storeRecord(r history.Record) storedRecord {
 		Turn: r.Turn, Start: r.Start, End: convert(r.End, storeEnd), Message: convert(r.Message, storeMessage),
 		Instructions: r.Instructions, KnownFacts: (*storedFacts)(r.KnownFacts), Prefix: r.Prefix, ResetReasoning: r.ResetReasoning,
 		Summary: (*storedSummary)(r.Summary), Withhold: r.Withhold, Rewind: r.Rewind, Redo: r.Redo, Measure: convert(r.Measure, storeMeasure),
-		PruneBefore: r.PruneBefore, Draft: (*storedDraft)(r.Draft),
+		PruneBefore: r.PruneBefore, Draft: (*storedDraft)(r.Draft), Plan: convert(r.Plan, storePlan),
 	}
 }
 
@@ -62,7 +78,7 @@ func (r storedRecord) load() history.Record {
 		Turn: r.Turn, Start: r.Start, End: convert(r.End, storedEnd.load), Message: convert(r.Message, storedMessage.load),
 		Instructions: r.Instructions, KnownFacts: (*history.KnownFacts)(r.KnownFacts), Prefix: r.Prefix, ResetReasoning: r.ResetReasoning,
 		Summary: (*history.Summary)(r.Summary), Withhold: r.Withhold, Rewind: r.Rewind, Redo: r.Redo, Measure: convert(r.Measure, storedMeasure.load),
-		PruneBefore: r.PruneBefore, Draft: (*history.Draft)(r.Draft),
+		PruneBefore: r.PruneBefore, Draft: (*history.Draft)(r.Draft), Plan: convert(r.Plan, storedPlan.load),
 	}
 }
 

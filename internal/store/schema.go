@@ -159,6 +159,12 @@ CREATE TABLE grants (
 	rule    TEXT NOT NULL,
 	PRIMARY KEY (session, kind, rule)
 ) WITHOUT ROWID;
+
+-- A subagent's session names its parent's key. Its calls are charged to the parent, and name its own uuid.
+ALTER TABLE sessions ADD COLUMN parent INTEGER;
+CREATE INDEX sessions_by_parent ON sessions (parent) WHERE parent IS NOT NULL;
+ALTER TABLE calls ADD COLUMN subagent TEXT;
+CREATE INDEX calls_by_subagent ON calls (subagent) WHERE subagent IS NOT NULL;
 `}
 
 // migrate brings the store to the newest format, in one transaction. One of a newer format is left alone.

@@ -17,6 +17,8 @@ type Session struct {
 	UUID     string
 	Cwd      string
 	Settings protocol.Settings
+	// ParentID is empty unless it is a subagent's.
+	ParentID string
 	// Busy says that another process has locked it.
 	Busy  bool
 	owner string
@@ -78,8 +80,9 @@ func (s *Store) insertSession(session *Session, id any, updated int64) error {
 	if err != nil {
 		return err
 	}
-	result, err := s.exec(`INSERT INTO sessions (id, uuid, cwd, title, model, settings, updated, owner, format) VALUES (?, ?, ?, ?, ?, ?, ?, ?, 2)`,
-		id, session.UUID, session.Cwd, session.Settings.Title, session.Settings.Model, settings, updated, owner)
+	result, err := s.exec(`INSERT INTO sessions (id, uuid, cwd, title, model, settings, updated, owner, format, parent)
+		VALUES (?, ?, ?, ?, ?, ?, ?, ?, 2, (SELECT key FROM sessions WHERE id = nullif(?, '')))`,
+		id, session.UUID, session.Cwd, session.Settings.Title, session.Settings.Model, settings, updated, owner, session.ParentID)
 	if err == nil {
 		session.Key, _ = result.LastInsertId() // SQLite always has it
 	}
@@ -91,11 +94,16 @@ func Exists(id string) error {
 	return llm.Errorf(protocol.KindSessionExists, "the session %q already exists; send to it, or choose another id", id)
 }
 
+// parentID returns a column for a query of sessions.
+func (s *Store) parentID() string {
+	return `coalesce((SELECT id FROM sessions AS p WHERE p.key = ` + s.column("sessions.parent", 3) + `), '')`
+}
+
 func (s *Store) find(id string) (*Session, error) {
 	session := &Session{ID: id}
-	err := s.query(`SELECT key, uuid, cwd, settings, owner FROM sessions WHERE id = ?`, []any{id}, func(rows *sql.Rows) error {
+	err := s.query(`SELECT key, uuid, cwd, settings, owner, `+s.parentID()+` FROM sessions WHERE id = ?`, []any{id}, func(rows *sql.Rows) error {
 		var settings sql.RawBytes
-		err := rows.Scan(&session.Key, &session.UUID, &session.Cwd, &settings, &session.owner)
+		err := rows.Scan(&session.Key, &session.UUID, &session.Cwd, &settings, &session.owner, &session.ParentID)
 		if err == nil {
 			session.Settings, err = decode[storedSettings](settings)
 		}

@@ -33,6 +33,8 @@ type Store struct {
 	statements map[string]*sql.Stmt
 	owner      owner
 	unsettled  unsettled
+	// unmigrated is the format of a file that is being read as it is, and otherwise 0.
+	unmigrated int
 
 	sweeping sync.Mutex
 }
@@ -129,13 +131,22 @@ func (s *Store) read(f func() error) error {
 	if code := sqliteCode(err); code == sqlite3.SQLITE_FULL || code == sqlite3.SQLITE_IOERR {
 		if err = s.connect("_pragma=locking_mode(exclusive)"); err == nil {
 			defer s.closeDB() // it keeps all other processes out
-			_, err = s.version(len(migrations))
+			defer func() { s.unmigrated = 0 }()
+			s.unmigrated, err = s.version(len(migrations))
 		}
 	}
 	if err == nil {
 		err = f()
 	}
 	return s.explain(err)
+}
+
+// column returns the name of one that a format added, or NULL while an older file is being read.
+func (s *Store) column(name string, format int) string {
+	if s.unmigrated != 0 && s.unmigrated < format {
+		return "NULL"
+	}
+	return name
 }
 
 // write runs statements as one transaction.

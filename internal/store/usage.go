@@ -51,8 +51,8 @@ func (s *Store) Sum(session, turn string) (sum Sum, err error) {
 	err = s.read(func() error {
 		s.settleLate()
 		_ = s.settleTheDead() // on a full disk, a dead process's last call is left out for now
-		return s.query(`SELECT `+sumColumns+` FROM calls WHERE session = ? AND owner IS NULL AND ?2 IN ('', turn)`, []any{session, turn},
-			func(rows *sql.Rows) error { return sum.scan(rows) })
+		query := `SELECT ` + sumColumns + ` FROM calls WHERE (session = ?1 AND ?2 IN ('', turn) OR ` + s.column("subagent", 3) + ` = ?1) AND owner IS NULL`
+		return s.query(query, []any{session, turn}, func(rows *sql.Rows) error { return sum.scan(rows) })
 	})
 	return sum, err
 }

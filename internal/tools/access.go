@@ -169,7 +169,7 @@ func (a commandAccess) judge(g *Gate, mode protocol.PermissionMode, _ worker.Too
 		q.Title += " in the background"
 	}
 	q.Title += ": " + a.command
-	return ruling{terms, &question{Approval: q}}, nil
+	return ruling{terms, &question{Approval: q, guardsDenial: verdict == permit.Unclear}}, nil
 }
 
 // hostAccess connects to a host, for the fetch tool or for a command in the sandbox.
@@ -202,7 +202,7 @@ func (a hostAccess) judge(g *Gate, mode protocol.PermissionMode, _ worker.ToolCa
 	}}}, nil
 }
 
-// openAccess touches only what the model has been allowed before, such as a job that it started.
+// openAccess touches nothing, or only what the model has been allowed before, such as a job that it started.
 type openAccess struct{}
 
 func (openAccess) judge(*Gate, protocol.PermissionMode, worker.ToolCall) (ruling, error) {

@@ -43,6 +43,8 @@ type question struct {
 	Approval
 	// recheck, if set, fails if the title is no longer true when the answer comes.
 	recheck func() error
+	// guardsDenial says that it is asked because a deny rule may apply.
+	guardsDenial bool
 }
 
 func similar(words string) []Grant { return []Grant{{Kind: permit.GrantCall, Rule: words}} }

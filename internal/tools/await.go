@@ -29,7 +29,7 @@ func (w *Workspace) await(ctx context.Context, call worker.ToolCall, process *jo
 		select {
 		case question := <-w.network.questions:
 			left := time.Until(deadline)
-			question.answer <- question.from.decide(ctx, call, question.access)
+			question.answer <- question.from.decide(ctx, w.gate, call, question.access)
 			deadline, quiet = time.Now().Add(left), nil
 			limit.Reset(left)
 			continue

@@ -1,7 +1,6 @@
 package tools
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -89,12 +88,19 @@ func (s *changeSet) file(ctx context.Context, t target) (*fileChange, error) {
 	return s.files[len(s.files)-1], err
 }
 
+// An unfitChange is a change that does not fit the content of the file that it is about.
+type unfitChange struct {
+	error
+	about target
+}
+
+func (u unfitChange) Unwrap() error { return u.error }
+
 // prepare works out the next text of each file.
-func (s *changeSet) prepare(ctx context.Context, call worker.ToolCall) error {
+func (s *changeSet) prepare(ctx context.Context) error {
 	report, about, err := s.work(ctx, s)
 	if err != nil {
-		// The reason tells of the file's content, so it takes the right to read.
-		return cmp.Or(s.workspace.gate.require(ctx, call, readAccess{about, filepath.Dir(about.Path)}), err)
+		return unfitChange{err, about}
 	}
 	s.report = report
 	s.files = slices.DeleteFunc(s.files, func(f *fileChange) bool { return !f.old.exists && !f.next.exists })

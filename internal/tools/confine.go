@@ -82,15 +82,16 @@ func (c *confinement) permit(ctx context.Context, host permit.Host) error {
 	return c.workspace.network.ask(ctx, access, c)
 }
 
-// decide asks the user on behalf of a call, unless the answer has come meanwhile.
-func (c *confinement) decide(ctx context.Context, call worker.ToolCall, access hostAccess) error {
+// decide asks the user on behalf of a call and its gate, unless the answer has come meanwhile. The command may be
+// the job of a subagent that has ended.
+func (c *confinement) decide(ctx context.Context, gate *Gate, call worker.ToolCall, access hostAccess) error {
 	c.mu.Lock()
 	err := c.denied[access.host.String()]
 	c.mu.Unlock()
 	if err != nil {
 		return err
 	}
-	if err = c.workspace.gate.require(ctx, call, access); err == nil {
+	if err = gate.require(ctx, call, access); err == nil {
 		return nil
 	}
 	err = fmt.Errorf("%s is not allowed: %w", access.host, err)

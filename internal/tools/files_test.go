@@ -78,7 +78,7 @@ func TestFIFOsAndDevicesNeverBlock(t *testing.T) {
 	}
 	w.expect("write", writing("fifo", ""), worker.ToolError, "not a regular file")
 	w.gives("grep", args{"pattern": "x"}, "No line matches.")
-	if got := w.Instructions(); got != "" {
+	if got := w.Sources().Text(); got != "" {
 		t.Error(got)
 	}
 }

@@ -1,24 +1,28 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"reflect"
 	"sync"
 
 	"yoi/internal/protocol"
 	"yoi/internal/text"
+	"yoi/internal/tools/hooks"
 	"yoi/internal/tools/output"
 	"yoi/worker"
 )
 
-// A Gate decides what a session's tools may do. Every built-in and MCP call acts through Run, so a step
-// that is added there applies to all of them.
+// A Gate decides what a session's tools may do.
 type Gate struct {
 	host     Host
 	folders  func() *places
 	recorder *recorder
+	// author is nil unless the session is a subagent.
+	author *author
 	// told has the Host's mark from when each subfolder's instructions were last shown.
 	told sync.Map
 
@@ -78,9 +82,17 @@ type ruling struct {
 // A denial is an error that means "not allowed", where any other means "did not work".
 type denial struct{ error }
 
-// Run takes an action through these steps: the rules, the user's approval, a checkpoint or a snapshot, and the work itself.
-func (g *Gate) Run(ctx context.Context, call worker.ToolCall, action Action) worker.ToolResult {
-	result, err := g.run(ctx, call, action)
+// run takes an action through these steps: the rules, the user's approval, a checkpoint or a snapshot, and the work itself.
+func (g *Gate) run(ctx context.Context, call worker.ToolCall, action Action, hooked hooks.Verdict) worker.ToolResult {
+	var result worker.ToolResult
+	ruling, err := g.allow(ctx, call, action, hooked)
+	if err == nil {
+		result, err = g.act(ctx, call, action, ruling)
+	}
+	if unfit, ok := errors.AsType[unfitChange](err); ok {
+		// The reason tells of the file's content, so it takes the right to read.
+		err = cmp.Or(g.require(ctx, call, readAccess{unfit.about, filepath.Dir(unfit.about.Path)}), err)
+	}
 	if err != nil {
 		result = failure(ctx, err)
 	}
@@ -90,21 +102,27 @@ func (g *Gate) Run(ctx context.Context, call worker.ToolCall, action Action) wor
 	return result
 }
 
-func (g *Gate) run(ctx context.Context, call worker.ToolCall, action Action) (result worker.ToolResult, err error) {
+// allow applies the rules, and asks the user if they say so.
+func (g *Gate) allow(ctx context.Context, call worker.ToolCall, action Action, hooked hooks.Verdict) (ruling, error) {
 	ruling, err := g.judge(call, action.Access)
-	if err != nil {
-		return result, err
+	if ruling = ruling.overruled(hooked, call); err != nil || ruling.question == nil {
+		return ruling, err
 	}
-	if action.changes == nil {
-		err = g.ask(ctx, call, ruling.question, nil)
-	} else {
-		err = g.propose(ctx, call, ruling.question, action.changes)
+	if action.changes != nil {
+		err = action.changes.prepare(ctx)
 	}
-	if err == nil && ruling.question != nil {
+	if err == nil {
+		err = g.ask(ctx, call, ruling.question, action.changes)
+	}
+	if err == nil {
 		_, err = g.judge(call, action.Access) // a deny rule may have come while the user was asked
 	}
-	if err != nil {
-		return result, err
+	return ruling, err
+}
+
+func (g *Gate) act(ctx context.Context, call worker.ToolCall, action Action, ruling ruling) (result worker.ToolResult, err error) {
+	if action.changes != nil {
+		return g.change(ctx, call, action, ruling.question != nil)
 	}
 	if action.SetUp != nil {
 		cleanUp, err := action.SetUp(ruling.Terms)
@@ -113,12 +131,8 @@ func (g *Gate) run(ctx context.Context, call worker.ToolCall, action Action) (re
 			return result, err
 		}
 	}
-	call.Start()
-	switch {
-	case action.changes != nil:
-		return g.runChanges(ctx, action)
-	case action.commands:
-		return g.recorder.around(ctx, action.Run)
+	if call.Start(); action.commands {
+		return g.recorder.around(ctx, g.author, action.Run)
 	}
 	return action.Run()
 }
@@ -159,30 +173,36 @@ func (g *Gate) ask(ctx context.Context, call worker.ToolCall, q *question, chang
 	return nil
 }
 
-// propose works out the changes, and puts the question.
-func (g *Gate) propose(ctx context.Context, call worker.ToolCall, q *question, changes *changeSet) error {
-	if err := changes.prepare(ctx, call); err != nil || q == nil {
-		return err
+// change changes files after their checkpoint. If the user was asked, the changes have been worked out already.
+func (g *Gate) change(ctx context.Context, call worker.ToolCall, action Action, asked bool) (result worker.ToolResult, err error) {
+	r, changes := g.recorder, action.changes
+	r.order.Lock()
+	defer r.order.Unlock()
+	if asked {
+		err = changes.recheck(ctx)
+	} else {
+		err = changes.prepare(ctx)
 	}
-	if err := g.ask(ctx, call, q, changes); err != nil {
-		return err
-	}
-	return changes.recheck(ctx)
-}
-
-// runChanges changes files after their checkpoint.
-func (g *Gate) runChanges(ctx context.Context, action Action) (result worker.ToolResult, err error) {
-	if err := ctx.Err(); err != nil {
+	if err != nil {
 		return result, err
 	}
-	keys, err := g.host.Changes().Add(action.changes.record()...)
+	if call.Start(); ctx.Err() != nil {
+		return result, ctx.Err()
+	}
+	lasting := context.WithoutCancel(ctx)
+	r.catchUp(lasting, nil)
+	records := changes.record()
+	keys, err := g.host.Changes().Add(records...)
 	if err != nil {
 		return result, fmt.Errorf("nothing was written, because the change could not be recorded: %w", err)
 	}
 	// An editor may make a change and still fail to say so.
-	if result, err = action.Run(); err != nil && ctx.Err() == nil && action.changes.recheck(ctx) == nil {
+	if result, err = action.Run(); err != nil && ctx.Err() == nil && changes.recheck(ctx) == nil {
 		g.host.Changes().Drop(keys)
+		return result, err
 	}
+	r.attribute(records, g.author)
+	r.catchUp(lasting, records)
 	return result, err
 }
 

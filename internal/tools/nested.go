@@ -10,6 +10,10 @@ import (
 
 // nestedInstructions returns those of the subfolders that an access touches, unless the model still sees them.
 func (g *Gate) nestedInstructions(access Access) (notes []llm.Block) {
+	switch access.(type) {
+	case openAccess, MCPAccess:
+		return nil
+	}
 	places, mark := g.places(), g.host.Mark()
 	for _, dir := range touchedFolders(places, access) {
 		for _, file := range places.instructions().Nested(dir) {

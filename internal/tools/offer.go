@@ -17,12 +17,16 @@ type Model struct {
 	Patches bool
 }
 
+// IsChoice reports whether a session's tools are other than the defaults.
+func IsChoice(names []string) bool {
+	return slices.ContainsFunc(Defaults(), func(name string) bool { return !slices.Contains(names, name) })
+}
+
 // Offer returns what a model is told of the named tools. It is not told of those that do not suit it, but they
-// still run if it calls them, as it may after reading another model's calls.
-func Offer(names []string, model Model) (offered []llm.Tool) {
+// still run if it calls them, as it may after reading another model's calls. A client that has chosen its tools gets
+// them, however small the window is.
+func Offer(names []string, chosen bool, model Model) (offered []llm.Tool) {
 	has := func(name string) bool { return slices.Contains(names, name) }
-	// A client that chose its tools gets them, however small the window is.
-	chosen := slices.ContainsFunc(Defaults(), func(name string) bool { return !has(name) })
 	coreOnly := !chosen && model.Window > 0 && model.Window < smallWindow
 	for _, tool := range builtins {
 		switch declaration := tool.declaration(); {

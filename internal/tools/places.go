@@ -66,7 +66,11 @@ func configFiles(dir string) []string {
 	if dir == "" {
 		return nil
 	}
-	return []string{dir, filepath.Join(dir, "config.toml"), filepath.Join(dir, "providers.toml"), filepath.Join(dir, "models.toml"), filepath.Join(dir, catalog.PricesFile)}
+	paths := []string{dir}
+	for _, name := range []string{"config.toml", "providers.toml", "models.toml", catalog.PricesFile, "mcp.json", "agents"} {
+		paths = append(paths, filepath.Join(dir, name))
+	}
+	return paths
 }
 
 // withinFolded is files.WithinAny, ignoring letter case as many disks do.

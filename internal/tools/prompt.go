@@ -3,6 +3,8 @@ package tools
 import (
 	"fmt"
 	"runtime"
+
+	"yoi/internal/instructions"
 )
 
 // Prompt returns the system prompt, which is the same at every call. It is short, so that a model with a small
@@ -23,5 +25,5 @@ Shell: %s
 - Answer briefly. Refer to code as path:line.`, w.cwd, runtime.GOOS, runtime.GOARCH, w.shell().describe())
 }
 
-// Instructions returns the AGENTS.md files and the list of skills, as they are now.
-func (w *Workspace) Instructions() string { return w.places().instructions().Text() }
+// Sources says where the workspace's instructions, agents and commands come from.
+func (w *Workspace) Sources() instructions.Sources { return w.places().instructions() }

@@ -43,14 +43,14 @@ near
 Skills. When one fits the task, read its file first:
 - ship (/work/.agents/skills/a/SKILL.md): Release: tag and push
 - plain (/home/config/skills/plain/SKILL.md): `
-	if got := strings.ReplaceAll(w.Instructions(), w.top, ""); got != want {
+	if got := strings.ReplaceAll(w.Sources().Text(), w.top, ""); got != want {
 		t.Error(got)
 	}
 	w.ok("read", at("../.agents/skills/a/SKILL.md"))
 	w.ok("read", at("~/config/skills/plain/SKILL.md"))
 
 	w.put("../AGENTS.md", strings.Repeat("x", 1<<20))
-	if got := w.Instructions(); len(got) > 34<<10 || !strings.Contains(got, "near") || !strings.Contains(got, "[cut") {
+	if got := w.Sources().Text(); len(got) > 34<<10 || !strings.Contains(got, "near") || !strings.Contains(got, "[cut") {
 		t.Error(len(got))
 	}
 }
@@ -60,7 +60,7 @@ func TestInstructionsFollowOnlySafeLinks(t *testing.T) {
 		w := newWorld(t, protocol.ModeAsk)
 		w.put(to, "content")
 		os.Symlink(to, w.path("AGENTS.md"))
-		if got := w.Instructions(); (got != "") != shown {
+		if got := w.Sources().Text(); (got != "") != shown {
 			t.Errorf("link to %s: %q", to, got)
 		}
 	}
@@ -69,6 +69,6 @@ func TestInstructionsFollowOnlySafeLinks(t *testing.T) {
 func BenchmarkNoInstructions(b *testing.B) {
 	w := newWorld(b, protocol.ModeAsk)
 	for b.Loop() {
-		w.Instructions()
+		w.Sources().Text()
 	}
 }

@@ -1,16 +1,19 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"yoi/internal/tools/snapshot"
 	"yoi/worker"
 )
 
-// A recorder finds out what commands change, from a snapshot before each and one after.
+// A recorder finds out what commands change, from a snapshot before each and one after. A session shares it with
+// its subagents, whose commands and edits may overlap.
 type recorder struct {
 	host    Host
 	folders func() *places
@@ -18,11 +21,29 @@ type recorder struct {
 
 	mu   sync.Mutex
 	tree *snapshot.Tree // nil until the first command
-	// turn is for the turn with the id turnID. Commands run one at a time, so it needs no lock.
-	turn   snapshot.Turn
-	turnID string
 	// jobsNotedIn is the id of the last turn in which a running job was noted.
 	jobsNotedIn string
+
+	// order is held while changes are entered in the log, and while a file tool reads and writes. So the log has
+	// them in the order in which they happened, and no edit is made to a text that another has replaced.
+	order   sync.Mutex
+	running []*watch
+	// base is the workspace as far as the log knows it, while commands run.
+	base *snapshot.Snapshot
+	// turn is for the turn with the id turnID.
+	turn   snapshot.Turn
+	turnID string
+	// clock and lastChanges tell subagents' changes apart.
+	clock       int
+	lastChanges map[string]lastChange
+}
+
+// A watch is a running command.
+type watch struct {
+	author *author
+	// gap is the key of the change that says that it was not recorded.
+	gap int64
+	err error
 }
 
 func (r *recorder) take(ctx context.Context) (*snapshot.Snapshot, error) {
@@ -63,10 +84,29 @@ func (r *recorder) noteJobs() {
 }
 
 // around calls run between two snapshots, and stores what differs.
-func (r *recorder) around(ctx context.Context, run func() (worker.ToolResult, error)) (result worker.ToolResult, err error) {
-	before, uncovered := r.take(ctx)
+func (r *recorder) around(ctx context.Context, by *author, run func() (worker.ToolResult, error)) (worker.ToolResult, error) {
+	w, err := r.begin(ctx, by)
+	if err != nil {
+		return worker.ToolResult{}, err
+	}
+	if w != nil {
+		defer r.end(context.WithoutCancel(ctx), w)
+	}
+	return run()
+}
+
+// begin returns no watch if the workspace cannot be covered.
+func (r *recorder) begin(ctx context.Context, by *author) (*watch, error) {
+	r.order.Lock()
+	defer r.order.Unlock()
+	var uncovered error
+	if len(r.running) == 0 {
+		r.base, uncovered = r.take(ctx)
+	} else {
+		r.catchUp(context.WithoutCancel(ctx), nil)
+	}
 	if ctx.Err() != nil {
-		return result, ctx.Err()
+		return nil, ctx.Err()
 	}
 	// The gap is stored first, so that it stays if the server dies.
 	reason := "a command's changes were not recorded, because the server stopped or its store failed"
@@ -75,37 +115,60 @@ func (r *recorder) around(ctx context.Context, run func() (worker.ToolResult, er
 	}
 	gap, err := r.noteGap(reason)
 	if err != nil {
-		return result, fmt.Errorf("nothing was run, because it could not be recorded: %w", err)
+		return nil, fmt.Errorf("nothing was run, because it could not be recorded: %w", err)
 	}
-	if result, err = run(); uncovered != nil {
-		return result, err
+	if uncovered != nil {
+		return nil, nil
 	}
-	if err := r.record(context.WithoutCancel(ctx), before, gap[0]); err != nil {
-		r.host.Warn("undo_incomplete", "what this command changed cannot be undone: "+err.Error())
-	} else {
-		r.host.Changes().Drop(gap)
-	}
-	return result, err
+	r.running = append(r.running, &watch{author: by, gap: gap[0]})
+	return r.running[len(r.running)-1], nil
 }
 
-func (r *recorder) record(ctx context.Context, before *snapshot.Snapshot, since int64) error {
+func (r *recorder) end(ctx context.Context, w *watch) {
+	r.order.Lock()
+	defer r.order.Unlock()
+	r.catchUp(ctx, nil)
+	if r.running = slices.DeleteFunc(r.running, func(other *watch) bool { return other == w }); len(r.running) == 0 {
+		r.base = nil
+	}
+	if w.err != nil {
+		r.host.Warn("undo_incomplete", "what this command changed cannot be undone: "+w.err.Error())
+	} else {
+		r.host.Changes().Drop([]int64{w.gap})
+	}
+}
+
+// catchUp enters what the running commands have changed so far, which is all but a file tool's edits. The caller holds order.
+func (r *recorder) catchUp(ctx context.Context, edits []Change) {
+	if len(r.running) == 0 {
+		return
+	}
+	changes, err := r.record(ctx, edits)
+	var authors []*author
+	for _, w := range r.running {
+		w.err, authors = cmp.Or(w.err, err), append(authors, w.author)
+	}
+	r.attribute(changes, authors...)
+}
+
+func (r *recorder) record(ctx context.Context, edits []Change) ([]Change, error) {
 	after, err := r.take(ctx)
 	if err != nil {
 		_, err = r.noteGap("a command is not covered, because after it " + err.Error())
-		return err
+		return nil, err
 	}
 	if id := r.host.Turn(); id != r.turnID {
 		r.turn, r.turnID = snapshot.Turn{}, id
 	}
-	changes := r.turn.Changes(before, after)
-	if len(changes) == 0 {
-		return nil
+	changes := snapshot.Without(r.turn.Changes(r.base, after), edits)
+	if r.base = after; len(changes) == 0 {
+		return nil, nil
 	}
-	changes = snapshot.Without(changes, r.host.Changes().ByOthers(since))
+	changes = snapshot.Without(changes, r.host.Changes().ByOthers(r.running[0].gap))
 	for i, change := range changes {
 		changes[i].Path = r.folders().spell(change.Real)
 		r.buffers.changedOnDisk(change.Real)
 	}
 	_, err = r.host.Changes().Add(changes...)
-	return err
+	return changes, err
 }

@@ -1,16 +1,12 @@
 package tools
 
 import (
-	"cmp"
 	"context"
 	"slices"
-	"strings"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"yoi/internal/strictjson"
-	"yoi/internal/text"
 	"yoi/internal/tools/patch"
 	"yoi/llm"
 	"yoi/worker"
@@ -26,6 +22,7 @@ const (
 	KindSearch  Kind = "search"
 	KindExecute Kind = "execute"
 	KindFetch   Kind = "fetch"
+	KindThink   Kind = "think"
 	KindOther   Kind = "other"
 )
 
@@ -47,6 +44,16 @@ type builtin struct {
 	grammar string
 	plan    planner
 	aliases aliases
+	common  common
+}
+
+// common is how the hooks and agent files that were written for Claude Code know a tool.
+type common struct {
+	name string
+	// arguments maps ours to theirs, where they differ.
+	arguments map[string]string
+	// patches says that a call may be a patch.
+	patches bool
 }
 
 // builtins is in the order in which tools are offered. Any change to what a session is offered resets
@@ -54,6 +61,7 @@ type builtin struct {
 var builtins = []builtin{
 	{
 		name: "read", kind: KindRead, subject: arguments.path, byDefault: true, parallel: true, plan: decoding((*Workspace).read),
+		common:      common{name: "Read", arguments: map[string]string{"path": "file_path"}},
 		description: "Read a text file, with line numbers, or an image. offset is the first line, limit the number of lines.",
 		schema:      `{"type":"object","properties":{"path":{"type":"string"},"offset":{"type":"integer"},"limit":{"type":"integer"}},"required":["path"]}`,
 		aliases: aliases{
@@ -63,6 +71,7 @@ var builtins = []builtin{
 	},
 	{
 		name: "write", kind: KindEdit, subject: arguments.path, byDefault: true, plan: decoding((*Workspace).write),
+		common:      common{name: "Write", arguments: map[string]string{"path": "file_path"}},
 		description: "Create a file and its folders, or replace a file that you have read.",
 		schema:      `{"type":"object","properties":{"path":{"type":"string"},"content":{"type":"string"}},"required":["path","content"]}`,
 		aliases: aliases{
@@ -72,6 +81,7 @@ var builtins = []builtin{
 	},
 	{
 		name: "edit", kind: KindEdit, subject: arguments.path, byDefault: true, plan: decoding((*Workspace).edit),
+		common:      common{name: "Edit", arguments: map[string]string{"path": "file_path", "old_text": "old_string", "new_text": "new_string", "all": "replace_all"}},
 		description: "Replace old_text in a file. It must match exactly, without line numbers, and only once unless all is true.",
 		schema:      `{"type":"object","properties":{"path":{"type":"string"},"old_text":{"type":"string"},"new_text":{"type":"string"},"all":{"type":"boolean"}},"required":["path","old_text","new_text"]}`,
 		aliases: aliases{
@@ -81,6 +91,7 @@ var builtins = []builtin{
 	},
 	{
 		name: "apply_patch", kind: KindEdit, subject: arguments.patched, byDefault: true, plan: decoding((*Workspace).applyPatch), grammar: patch.Grammar,
+		common: common{patches: true},
 		description: "Change files, all or none. Between *** Begin Patch and *** End Patch come sections: *** Add File: PATH (lines after +), *** Delete File: PATH, " +
 			"or *** Update File: PATH (optional *** Move to: PATH, then chunks of @@ and lines after space, - or +, with context and no line numbers).",
 		schema:  `{"type":"object","properties":{"input":{"type":"string"}},"required":["input"]}`,
@@ -88,12 +99,14 @@ var builtins = []builtin{
 	},
 	{
 		name: "glob", kind: KindSearch, subject: arguments.pattern, byDefault: true, parallel: true, plan: decoding((*Workspace).glob),
+		common:      common{name: "Glob"},
 		description: "List the files and folders that match a pattern, such as * or src/**/*.go. Skips what git ignores.",
 		schema:      `{"type":"object","properties":{"pattern":{"type":"string"},"path":{"type":"string"}},"required":["pattern"]}`,
 		aliases:     aliases{names: []string{"find_files", "file_search"}, arguments: map[string][]string{"pattern": {"glob", "globpattern"}, "path": folderAliases}},
 	},
 	{
 		name: "grep", kind: KindSearch, subject: arguments.pattern, byDefault: true, parallel: true, plan: decoding((*Workspace).grep),
+		common:      common{name: "Grep"},
 		description: "Find lines by RE2 regular expression. path is a file or folder; glob, such as *.go, chooses files; context adds lines around. Skips what git ignores.",
 		schema:      `{"type":"object","properties":{"pattern":{"type":"string"},"path":{"type":"string"},"glob":{"type":"string"},"context":{"type":"integer"},"ignore_case":{"type":"boolean"},"files_only":{"type":"boolean"}},"required":["pattern"]}`,
 		aliases: aliases{
@@ -107,6 +120,7 @@ var builtins = []builtin{
 	},
 	{
 		name: "shell", kind: KindExecute, subject: arguments.command, byDefault: true, plan: decoding((*Workspace).runShell),
+		common:      common{name: "Bash", arguments: map[string]string{"background": "run_in_background"}, patches: true},
 		description: runDescription + "background starts a job that outlives the call, such as a server. " + sandboxDescription,
 		schema:      `{"type":"object","properties":{` + shellProperties + `,"background":{"type":"boolean"}},"required":["command"]}`,
 		aliases: aliases{
@@ -124,9 +138,33 @@ var builtins = []builtin{
 	},
 	{
 		name: "fetch", kind: KindFetch, subject: arguments.url, byDefault: true, extra: true, plan: decoding((*Workspace).fetch),
+		common:      common{name: "WebFetch"},
 		description: "Get a web page as text. offset continues a long one.",
 		schema:      `{"type":"object","properties":{"url":{"type":"string"},"offset":{"type":"integer"}},"required":["url"]}`,
 		aliases:     aliases{names: []string{"web_fetch", "webfetch", "fetch_url"}, arguments: map[string][]string{"url": {"uri"}, "offset": {"startindex"}}},
+	},
+	{
+		name: "plan", kind: KindThink, subject: arguments.none, byDefault: true, extra: true, plan: decoding((*Workspace).plan),
+		common:      common{name: "TodoWrite"},
+		description: "Show the user your whole plan, for work of many steps only. Update it along with your other calls.",
+		schema: `{"type":"object","properties":{"steps":{"type":"array","items":{"type":"object","properties":{"text":{"type":"string"},` +
+			`"status":{"type":"string","enum":["pending","in_progress","completed"]}},"required":["text","status"]}}},"required":["steps"]}`,
+		aliases: aliases{names: []string{"todo_write", "todowrite", "update_plan", "write_todos"}, arguments: map[string][]string{"steps": {"todos", "plan"}}, convert: convertPlan},
+	},
+	{
+		name: "task", kind: KindOther, subject: arguments.task, byDefault: true, extra: true, parallel: true, plan: decoding((*Workspace).task),
+		common:      common{name: "Task", arguments: map[string]string{"agent": "subagent_type"}},
+		description: "Give a large, separate piece of work to a subagent, which sees only the prompt, and get its answer. agent is general (default) or explorer (only reads).",
+		schema:      `{"type":"object","properties":{"prompt":{"type":"string"},"agent":{"type":"string"}},"required":["prompt"]}`,
+		aliases:     aliases{names: []string{"agent", "subagent"}, arguments: map[string][]string{"prompt": {"task"}, "agent": {"subagenttype", "agenttype"}}},
+	},
+	{
+		name: "question", kind: KindOther, subject: arguments.none, byDefault: true, extra: true, plan: decoding((*Workspace).question),
+		common:      common{name: "AskUserQuestion"},
+		description: "Ask the user about a choice that only they can make. options are suggested answers.",
+		schema: `{"type":"object","properties":{"questions":{"type":"array","items":{"type":"object","properties":{"text":{"type":"string"},` +
+			`"options":{"type":"array","items":{"type":"string"}}},"required":["text"]}}},"required":["questions"]}`,
+		aliases: aliases{names: []string{"ask_user", "ask_user_question", "request_user_input"}, convert: convertQuestions},
 	},
 }
 
@@ -171,41 +209,9 @@ func names(keep func(builtin) bool) []string {
 	return names
 }
 
-// arguments are those that can say what a call is about.
-type arguments struct{ Command, Pattern, Path, Input, ID, URL string }
-
-func (a arguments) command() string { return a.Command }
-func (a arguments) pattern() string { return a.Pattern }
-func (a arguments) job() string     { return a.ID }
-func (a arguments) url() string     { return a.URL }
-func (a arguments) path() string    { return a.Path }
-
-func (a arguments) patched() string {
-	sections, _ := patch.Parse(a.Input) // the name alone will do
-	var paths []string
-	for _, section := range sections {
-		paths = append(paths, section.Path)
-	}
-	return strings.Join(paths, ", ")
-}
-
-// A Description is how a front shows a tool call.
-type Description struct {
-	Kind Kind
-	// Title says in one line what the call does.
-	Title string
-	// Path is the file or folder that the call names, if any, as the model wrote it.
-	Path string
-}
-
-// Describe works for any tool. For one of a client or an MCP server, it goes by the usual names of arguments.
-// The input is JSON, or empty while it is not yet known.
-func Describe(name, input string) Description {
-	var a arguments
-	_ = json.Unmarshal([]byte(input), &a, json.MatchCaseInsensitiveNames(true)) // the name alone will do
-	kind, subject := KindOther, cmp.Or(a.Command, a.Pattern, a.Path)
+func findBuiltin(name string) *builtin {
 	if i := slices.IndexFunc(builtins, func(tool builtin) bool { return tool.name == name }); i >= 0 {
-		kind, subject = builtins[i].kind, cmp.Or(builtins[i].subject(a), subject)
+		return &builtins[i]
 	}
-	return Description{Kind: kind, Title: text.OneLine(name+" "+subject, 120), Path: a.Path}
+	return nil
 }

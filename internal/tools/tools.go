@@ -9,12 +9,15 @@ import (
 	"slices"
 	"strings"
 
+	"yoi/internal/instructions"
 	"yoi/internal/protocol"
+	"yoi/internal/tools/hooks"
 	"yoi/internal/tools/permit"
 	"yoi/internal/tools/proc"
 	"yoi/internal/tools/sandbox"
 	"yoi/internal/tools/snapshot"
 	"yoi/llm"
+	"yoi/worker"
 )
 
 // Rules is the [permissions] table of config.toml.
@@ -45,6 +48,9 @@ func (c Config) Environ() []string {
 func (c Config) OutputDir() string {
 	return filepath.Join(cmp.Or(c.StateDir, os.TempDir()), "tool-output")
 }
+
+// LoginDir returns the folder for the sign-ins to MCP servers.
+func (c Config) LoginDir() string { return filepath.Join(c.StateDir, "mcp-logins") }
 
 // A Change is what one tool call did to one path, with what is needed to undo it.
 type Change = snapshot.Change
@@ -86,6 +92,17 @@ type Host interface {
 	// Window is the context window of the model that was last called, in tokens, or 0 if it is unknown.
 	Window() int
 	Warn(code, message string)
+
+	// Hooks returns those of the running turn.
+	Hooks() hooks.Set
+	// Starting takes the place of a call's Start, if a hook has changed its input.
+	Starting(call worker.ToolCall)
+	// SetPlan stores the model's plan, and shows it.
+	SetPlan(steps []protocol.PlanStep) error
+	// Ask returns an answer to each question, or nil if the user declines.
+	Ask(ctx context.Context, call worker.ToolCall, questions []protocol.Question) ([]string, error)
+	// Delegate runs a subagent to its end.
+	Delegate(ctx context.Context, call worker.ToolCall, agent instructions.Agent, prompt string) (worker.ToolResult, error)
 }
 
 // SandboxMain returns at once, unless this process is a copy that was started to supervise or confine a

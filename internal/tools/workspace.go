@@ -36,20 +36,20 @@ func Open(cwd string, config Config, host Host) *Workspace {
 		cwd: cwd, host: host, buffers: &bufferMemory{host: host}, outputs: &output.Store{Parent: config.OutputDir()},
 		jobs: &jobs.Table{Updated: host.JobUpdated}, network: &network{questions: make(chan hostQuestion)},
 	}
-	return w.under(config)
+	return w.under(config, w.host)
 }
 
 // Reconfigure returns the Workspace that takes this one's place, and its jobs. This one needs no Close.
 func (w *Workspace) Reconfigure(config Config) *Workspace {
 	w.gate.recorder.close()
-	return w.under(config)
+	return w.under(config, w.host)
 }
 
-func (w *Workspace) under(config Config) *Workspace {
+func (w *Workspace) under(config Config, host Host) *Workspace {
 	return &Workspace{
-		cwd: w.cwd, config: config, host: w.host, buffers: w.buffers, outputs: w.outputs, jobs: w.jobs, network: w.network,
-		gate:  newGate(w.cwd, config, w.host, w.buffers),
-		seen:  seenLines{host: w.host, files: map[string]seenFile{}},
+		cwd: w.cwd, config: config, host: host, buffers: w.buffers, outputs: w.outputs, jobs: w.jobs, network: w.network,
+		gate:  newGate(w.cwd, config, host, w.buffers),
+		seen:  seenLines{host: host, files: map[string]seenFile{}},
 		shell: sync.OnceValue(func() shell { return findShell(config.Shell) }),
 	}
 }
@@ -65,9 +65,6 @@ func (w *Workspace) Close() {
 // Jobs returns the session's background jobs.
 func (w *Workspace) Jobs() *jobs.Table { return w.jobs }
 
-// Gate returns the session's gate, which its MCP tools pass too.
-func (w *Workspace) Gate() *Gate { return w.gate }
-
 func (w *Workspace) places() *places { return w.gate.places() }
 
 // Tools returns the named tools, always in the order of Names.
@@ -77,22 +74,11 @@ func (w *Workspace) Tools(names []string) []worker.Tool {
 		if !slices.Contains(names, tool.name) {
 			continue
 		}
-		offered = append(offered, worker.Tool{
-			Tool:     tool.declaration(),
-			Parallel: tool.parallel, Aliases: tool.aliases.names, Adapt: tool.aliases.adapt,
-			Run: func(ctx context.Context, call worker.ToolCall) worker.ToolResult {
-				defer func() {
-					if len(w.jobs.Running()) > 0 {
-						w.gate.recorder.noteJobs()
-					}
-				}()
-				action, err := tool.plan(w, ctx, call)
-				if err != nil {
-					return failure(ctx, err)
-				}
-				return w.gate.Run(ctx, call, action)
-			},
-		})
+		offered = append(offered, w.Bind(Tool{
+			Tool:   worker.Tool{Tool: tool.declaration(), Parallel: tool.parallel, Aliases: tool.aliases.names, Adapt: tool.aliases.adapt},
+			Plan:   func(ctx context.Context, call worker.ToolCall) (Action, error) { return tool.plan(w, ctx, call) },
+			common: tool.common,
+		}))
 	}
 	return offered
 }

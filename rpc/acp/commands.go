@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
+	"slices"
 	"strings"
 	"time"
 
@@ -33,18 +35,55 @@ func commands() []command {
 	}
 }
 
-// offerCommands tells of the commands now, and again for an editor that has not yet been heard from.
-func (v *view) offerCommands() {
-	offer := &sdk.SessionAvailableCommandsUpdate{}
-	for _, c := range commands() {
-		offer.AvailableCommands = append(offer.AvailableCommands, sdk.AvailableCommand{Name: c.name, Description: c.description})
-	}
-	v.send(sdk.SessionUpdate{AvailableCommandsUpdate: offer})
+// offerFirstCommands tells of the commands now, and again for an editor that has not yet been heard from.
+func (s *server) offerFirstCommands(v *view) {
+	offer := s.offerCommands(v)
 	time.AfterFunc(registerDelay, func() {
 		if !v.prompted.Load() {
-			v.send(sdk.SessionUpdate{AvailableCommandsUpdate: offer})
+			v.send(offer)
 		}
 	})
+}
+
+// offerCommands tells of ours and the user's, unless the editor knows just those. It starts no MCP server.
+func (s *server) offerCommands(v *view) sdk.SessionUpdate {
+	var offered []sdk.AvailableCommand
+	for _, c := range commands() {
+		offered = append(offered, sdk.AvailableCommand{Name: c.name, Description: c.description})
+	}
+	users, _ := s.core.Sessions.KnownCommands(string(v.id)) // a broken configuration is reported by the next prompt
+	for _, c := range users.Commands {
+		if !slices.ContainsFunc(commands(), func(ours command) bool { return strings.EqualFold(ours.name, c.Name) }) {
+			input := &sdk.AvailableCommandInput{Unstructured: &sdk.UnstructuredCommandInput{Hint: c.Hint}}
+			offered = append(offered, sdk.AvailableCommand{Name: c.Name, Description: c.Description, Input: input})
+		}
+	}
+	offer := sdk.SessionUpdate{AvailableCommandsUpdate: &sdk.SessionAvailableCommandsUpdate{AvailableCommands: offered}}
+	if !reflect.DeepEqual(v.commands, offered) {
+		v.commands = offered
+		v.send(offer)
+	}
+	return offer
+}
+
+// withCommand turns a prompt that starts with a slash and one of the user's commands into that command.
+func (s *server) withCommand(ctx context.Context, v *view, content protocol.Content) protocol.Content {
+	i := slices.IndexFunc(content, func(part protocol.Part) bool {
+		return part.Type == protocol.PartText && strings.TrimSpace(*part.Text) != ""
+	})
+	if i < 0 {
+		return content
+	}
+	written := strings.TrimSpace(*content[i].Text)
+	name, slashed := strings.CutPrefix(strings.Fields(written)[0], "/")
+	if !slashed {
+		return content
+	}
+	known, _ := s.core.Sessions.Commands(ctx, named(v.id)) // the send will fail in the same way
+	if slices.ContainsFunc(known.Commands, func(c protocol.Command) bool { return strings.EqualFold(c.Name, name) }) {
+		content[i] = protocol.Part{Type: protocol.PartCommand, Name: name, Arguments: strings.TrimSpace(written[1+len(name):])}
+	}
+	return content
 }
 
 // commandOf returns nil unless the prompt's first word is a command.

@@ -15,6 +15,7 @@ import (
 	"yoi/internal/files"
 	"yoi/internal/jsonrpc"
 	"yoi/internal/protocol"
+	"yoi/internal/session"
 )
 
 // maxBufferBytes is the largest file that an editor is asked for, or that a link attaches.
@@ -25,15 +26,28 @@ type editor struct{ *server }
 
 func (e editor) Notify(n protocol.Notification) { e.view(n.Head().SessionID).follow(n) }
 
-func (editor) Capabilities() protocol.Capabilities {
-	return protocol.Capabilities{Approvals: true, FS: true}
+func (e editor) Capabilities() protocol.Capabilities {
+	return protocol.Capabilities{Approvals: true, FS: true, Questions: e.showsForms.Load()}
 }
 
 func (editor) CallTool(context.Context, protocol.ToolCallParams) (protocol.ToolCallResult, error) {
 	return protocol.ToolCallResult{}, errors.New("this tool belongs to the program that began the session, and the editor cannot run it")
 }
 
+// Approve shows a subagent's call as one of its own, because a request for permission redraws the call that it names.
 func (e editor) Approve(ctx context.Context, p protocol.ApproveParams) (protocol.ApproveResult, error) {
+	if p.Subagent == nil {
+		return e.requestPermission(ctx, p)
+	}
+	p.ToolCallID = session.NewID()
+	v, id := e.view(p.SessionID), sdk.ToolCallId(p.ToolCallID)
+	v.send(sdk.StartToolCall(id, p.TitleBesideDiffs(), sdk.WithStartKind(kindOf(p.Name)), sdk.WithStartStatus(sdk.ToolCallStatusPending)))
+	answer, err := e.requestPermission(ctx, p)
+	v.send(sdk.UpdateToolCall(id, sdk.WithUpdateStatus(statusOf(err == nil && answer.Decision != protocol.Deny))))
+	return answer, err
+}
+
+func (e editor) requestPermission(ctx context.Context, p protocol.ApproveParams) (protocol.ApproveResult, error) {
 	call := sdk.ToolCallUpdate{
 		ToolCallId: sdk.ToolCallId(p.ToolCallID), Title: sdk.PatchSet(p.TitleBesideDiffs()), Kind: sdk.PatchSet(kindOf(p.Name)),
 		RawInput: sdk.PatchSet(json.RawMessage(p.Input)), Content: sdk.PatchSet(resultOf(nil, protocol.DiffsOf(p.Diff, p.Diffs)...)),

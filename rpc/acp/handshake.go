@@ -24,6 +24,7 @@ const (
 
 func (s *server) initialize(r *jsonrpc.Request, p sdk.InitializeRequest) {
 	s.fs.Store(&p.ClientCapabilities.Fs)
+	s.showsForms.Store(p.ClientCapabilities.Elicitation != nil && p.ClientCapabilities.Elicitation.Form != nil)
 	methods, err := authMethods(p.ClientCapabilities)
 	reply(r, sdk.InitializeResponse{
 		ProtocolVersion: protocolVersion,
@@ -31,7 +32,7 @@ func (s *server) initialize(r *jsonrpc.Request, p sdk.InitializeRequest) {
 		AuthMethods:     methods,
 		AgentCapabilities: sdk.AgentCapabilities{
 			LoadSession:        true,
-			McpCapabilities:    sdk.McpCapabilities{Http: true},
+			McpCapabilities:    sdk.McpCapabilities{Http: true, Sse: true},
 			PromptCapabilities: sdk.PromptCapabilities{Image: true, EmbeddedContext: true},
 			SessionCapabilities: sdk.SessionCapabilities{
 				List: &sdk.SessionListCapabilities{}, Resume: &sdk.SessionResumeCapabilities{},

@@ -52,7 +52,8 @@ func (s *server) answer(ctx context.Context, p sdk.PromptRequest) (sdk.StopReaso
 		}
 		return sdk.StopReasonEndTurn, err
 	}
-	result, err := s.core.Sessions.Send(ctx, protocol.SendParams{SessionParams: named(v.id), Content: content})
+	result, err := s.core.Sessions.Send(ctx, protocol.SendParams{SessionParams: named(v.id), Content: s.withCommand(ctx, v, content)})
+	s.offerCommands(v) // MCP servers may have started, and files may have changed
 	switch result.StopReason {
 	case worker.StopLength:
 		return sdk.StopReasonMaxTokens, err

@@ -3,13 +3,12 @@ package acp
 import (
 	"context"
 	"encoding/json"
-	"net/url"
-	"path"
 	"path/filepath"
 	"slices"
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"yoi/internal/files"
 	"yoi/internal/protocol"
 	"yoi/internal/tools"
 	"yoi/llm"
@@ -32,6 +31,9 @@ func (s *server) replay(ctx context.Context, v *view, state protocol.GetResult) 
 		return err
 	}
 	v.replayMessages(held)
+	if len(state.Plan) > 0 {
+		v.plan(state.Plan)
+	}
 	if state.Title != "" {
 		v.title(state.Title)
 	}
@@ -81,7 +83,7 @@ func blockOf(part protocol.Part) sdk.ContentBlock {
 	case protocol.PartFile:
 		uri := part.Path
 		if filepath.IsAbs(uri) {
-			uri = (&url.URL{Scheme: "file", Path: path.Join("/", filepath.ToSlash(uri))}).String()
+			uri = files.URI(uri)
 		}
 		return sdk.ResourceLinkBlock(filepath.Base(part.Path), uri)
 	}

@@ -30,7 +30,9 @@ type server struct {
 	core    *core.Core
 	methods map[string]handler
 	fs      atomic.Pointer[sdk.FileSystemCapabilities]
-	views   sync.Map // the id of an open session to its *view
+	// showsForms says that the editor can put questions to the user.
+	showsForms atomic.Bool
+	views      sync.Map // the id of an open session to its *view
 }
 
 type handler = func(*jsonrpc.Request)

@@ -75,7 +75,7 @@ func (s *server) open(r *jsonrpc.Request, id sdk.SessionId, cwd string, servers 
 		defer r.Recover()
 		result, err := run(ctx, protocol.Settings{MCPServers: mcp})
 		if reply(r, result, err); err == nil {
-			s.view(string(id)).offerCommands()
+			s.offerFirstCommands(s.view(string(id)))
 		}
 	}})
 }
@@ -84,19 +84,24 @@ func mcpServers(given []sdk.McpServer) ([]protocol.MCPServer, error) {
 	var servers []protocol.MCPServer
 	for i, server := range given {
 		values := map[string]string{}
-		switch stdio, http := server.Stdio, server.Http; {
+		remote := func(name, transport, url string, headers []sdk.HttpHeader) {
+			for _, header := range headers {
+				values[header.Name] = header.Value
+			}
+			servers = append(servers, protocol.MCPServer{Name: name, Type: transport, URL: url, Headers: values})
+		}
+		switch stdio, http, sse := server.Stdio, server.Http, server.Sse; {
 		case stdio != nil:
 			for _, variable := range stdio.Env {
 				values[variable.Name] = variable.Value
 			}
 			servers = append(servers, protocol.MCPServer{Name: stdio.Name, Command: stdio.Command, Args: stdio.Args, Env: values})
 		case http != nil:
-			for _, header := range http.Headers {
-				values[header.Name] = header.Value
-			}
-			servers = append(servers, protocol.MCPServer{Name: http.Name, URL: http.Url, Headers: values})
+			remote(http.Name, protocol.MCPHTTP, http.Url, http.Headers)
+		case sse != nil:
+			remote(sse.Name, protocol.MCPSSE, sse.Url, sse.Headers)
 		default:
-			return nil, invalid("mcpServers[%d] must use stdio or http", i)
+			return nil, invalid("mcpServers[%d] must use stdio, http or sse", i)
 		}
 	}
 	return servers, nil

@@ -23,6 +23,9 @@ type view struct {
 	tools []*tool
 	// spoke says that the current call has shown some text.
 	spoke bool
+	// commands are those that the editor was last told of, and context is as of the last call.
+	commands []sdk.AvailableCommand
+	context  protocol.Context
 }
 
 // show opens a session for prompts.
@@ -66,7 +69,11 @@ func (v *view) follow(n protocol.Notification) {
 	case *protocol.ToolOutput:
 		v.toolOutput(n)
 	case *protocol.ToolEnd:
-		v.endTool(n)
+		if v.endTool(n); n.Spending != nil {
+			v.usage(v.context, *n.Spending)
+		}
+	case *protocol.PlanUpdated:
+		v.plan(n.Steps)
 	case *protocol.CallEnd:
 		v.usage(n.Context, n.Spending)
 	case *protocol.SessionCompacted:
@@ -110,12 +117,21 @@ func (v *view) retry(n *protocol.CallRetry) {
 	v.note(fmt.Sprintf("%sTrying %s in %.1f s.", text, n.Model, float64(n.DelayMs)/1000))
 }
 
+func (v *view) plan(steps []protocol.PlanStep) {
+	entries := []sdk.PlanEntry{}
+	for _, step := range steps {
+		entries = append(entries, sdk.PlanEntry{Content: step.Text, Status: sdk.PlanEntryStatus(step.Status), Priority: sdk.PlanEntryPriorityMedium})
+	}
+	v.send(sdk.UpdatePlan(entries...))
+}
+
 func (v *view) title(title string) {
 	v.send(sdk.SessionUpdate{SessionInfoUpdate: &sdk.SessionSessionInfoUpdate{Title: sdk.PatchSet(title)}})
 }
 
 // usage leaves out a cost that is not wholly known.
 func (v *view) usage(context protocol.Context, spending protocol.Spending) {
+	v.context = context
 	update := &sdk.SessionUsageUpdate{Used: int64(context.UsedTokens), Size: int64(context.WindowTokens)}
 	if spending.UnpricedCalls == 0 {
 		update.Cost = &sdk.Cost{Amount: spending.SessionCostUSD, Currency: "USD"}

@@ -89,12 +89,24 @@ class AsyncRequests(ABC):
         """Ends a background job, even during a turn, and lists the jobs."""
 
     @overload
+    async def request(self, method: Literal["commands/list"], params: protocol.SessionParams) -> protocol.CommandsResult:
+        """Lists the commands, skills and MCP prompts that a user can send by name. It waits for a running turn, and starts the session's MCP servers."""
+
+    @overload
+    async def request(self, method: Literal["mcp/list"], params: protocol.SessionParams) -> protocol.MCPResult:
+        """Shows the state of the session's MCP servers in this process. It starts none."""
+
+    @overload
+    async def request(self, method: Literal["mcp/login"], params: protocol.MCPLoginParams) -> protocol.MCPResult:
+        """Signs in to a remote MCP server in the browser, after auth/open. It is queued and cancelled like a send."""
+
+    @overload
     async def request(self, method: Literal["usage/get"], params: protocol.UsageParams = ...) -> protocol.UsageResult:
         """Totals tokens and cost by day and model, and shows what is left of each budget."""
 
     @overload
     async def request(self, method: Literal["$/cancelRequest"], params: protocol.CancelRequestParams) -> protocol.Empty:
-        """Cancels one send or compaction. The server also sends it, as a notification, to withdraw a request of its own."""
+        """Cancels one send, compaction or sign-in. The server also sends it, as a notification, to withdraw a request of its own."""
 
     @overload
     async def request(self, method: Literal["shutdown"], params: protocol.Empty = ...) -> protocol.Empty:
@@ -194,12 +206,24 @@ class Requests(ABC):
         """Ends a background job, even during a turn, and lists the jobs."""
 
     @overload
+    def request(self, method: Literal["commands/list"], params: protocol.SessionParams) -> protocol.CommandsResult:
+        """Lists the commands, skills and MCP prompts that a user can send by name. It waits for a running turn, and starts the session's MCP servers."""
+
+    @overload
+    def request(self, method: Literal["mcp/list"], params: protocol.SessionParams) -> protocol.MCPResult:
+        """Shows the state of the session's MCP servers in this process. It starts none."""
+
+    @overload
+    def request(self, method: Literal["mcp/login"], params: protocol.MCPLoginParams) -> protocol.MCPResult:
+        """Signs in to a remote MCP server in the browser, after auth/open. It is queued and cancelled like a send."""
+
+    @overload
     def request(self, method: Literal["usage/get"], params: protocol.UsageParams = ...) -> protocol.UsageResult:
         """Totals tokens and cost by day and model, and shows what is left of each budget."""
 
     @overload
     def request(self, method: Literal["$/cancelRequest"], params: protocol.CancelRequestParams) -> protocol.Empty:
-        """Cancels one send or compaction. The server also sends it, as a notification, to withdraw a request of its own."""
+        """Cancels one send, compaction or sign-in. The server also sends it, as a notification, to withdraw a request of its own."""
 
     @overload
     def request(self, method: Literal["shutdown"], params: protocol.Empty = ...) -> protocol.Empty:

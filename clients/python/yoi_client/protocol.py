@@ -23,6 +23,8 @@ class ApproveParams(TypedDict):
     name: str
     input: dict[str, Any]
     """Matches the tool's schema."""
+    subagent: NotRequired[Subagent]
+    """Present if a subagent makes the call. The session and the turn are then its parent's, and so is the toolCallId of an approval."""
     title: str
     """Says what would happen. It has the whole of a command, of an MCP call's input or of a patch to several files, so it may be long."""
     reason: NotRequired[str]
@@ -44,6 +46,34 @@ class ApproveResult(TypedDict):
     """Also writes the option's rule to config.toml, for every session."""
     message: NotRequired[str]
     """Passed to the model."""
+
+
+class AskParams(TypedDict):
+    """Put the questions of the model or of an MCP server."""
+    sessionId: str
+    turnId: NotRequired[str]
+    toolCallId: NotRequired[str]
+    """The call that asks, if the model does. For a subagent it is the task call."""
+    title: NotRequired[str]
+    """Says who asks and why, unless it is the session's own model."""
+    questions: list[Question]
+    subagent: NotRequired[Subagent]
+
+
+class AskResult(TypedDict):
+    """Has the user's answers."""
+    answers: NotRequired[list[str]]
+    """Has one for each question, in order; an empty one skips its question. Leave it out if the user declines."""
+
+
+class AuthOpen(TypedDict):
+    """Asks for a page to be opened in the user's browser. It comes only during the client's own mcp/login."""
+    sessionId: str
+    turnId: NotRequired[str]
+    """Present inside a turn."""
+    seq: int
+    """Counts the session's notifications on this connection, from 1 and without gaps."""
+    url: str
 
 
 Billing: TypeAlias = 'Literal["subscription", "local", "metered"]'
@@ -144,6 +174,8 @@ class Call(TypedDict):
     """Says that the provider did not report the tokens in full."""
     summary: NotRequired[bool]
     """Marks a call that compacted the history."""
+    subagentId: NotRequired[str]
+    """The child session that made the call, in its parent's list of calls."""
 
 
 class CallEnd(TypedDict):
@@ -167,6 +199,8 @@ class CallEnd(TypedDict):
     """Says that the provider did not report the tokens in full."""
     summary: NotRequired[bool]
     """Marks a call that compacted the history."""
+    subagentId: NotRequired[str]
+    """The child session that made the call, in its parent's list of calls."""
     context: Context
     sessionCostUsd: float
     """Totals the calls that have a price, retries and summaries included."""
@@ -208,11 +242,15 @@ class CancelRequestParams(TypedDict):
 
 
 class Capabilities(TypedDict):
-    """The requests that a client answers, beside tool/call."""
+    """What a client can take, beside tool/call and the notifications of its own sessions."""
     approvals: NotRequired[bool]
     """Asks for tool/approve. Without it, any call that needs approval is denied."""
     fs: NotRequired[bool]
     """Asks for fs/read and fs/write."""
+    questions: NotRequired[bool]
+    """Asks for user/ask. Without it, the model has no question tool, and MCP servers cannot ask either."""
+    subagents: NotRequired[bool]
+    """Asks for the notifications of subagents' own sessions, and for those sessions in session/list."""
 
 
 class ChangesParams(TypedDict):
@@ -227,6 +265,32 @@ class ChangesResult(TypedDict):
     turnId: str
     diffs: list[Diff]
     uncovered: list[Uncovered]
+
+
+class Command(TypedDict):
+    """A prompt that the user can send by its name, in a content part of the type command."""
+    name: str
+    description: str
+    source: CommandSource
+    hint: NotRequired[str]
+    """Says what its arguments are."""
+
+
+class CommandPart(TypedDict):
+    type: Literal["command"]
+    name: str
+    """The tool of a tool use, or a command as commands/list names it."""
+    arguments: NotRequired[str]
+    """The text that follows a command's name."""
+
+
+CommandSource: TypeAlias = 'Literal["command", "skill", "mcp"]'
+"""Says where a command comes from."""
+
+
+class CommandsResult(TypedDict):
+    """Lists a session's commands."""
+    commands: list[Command]
 
 
 class CompactResult(TypedDict):
@@ -377,7 +441,7 @@ class ErrorData(TypedDict):
     """When an exhausted quota resets."""
 
 
-ErrorKind: TypeAlias = 'Literal["model_not_found", "unsupported", "auth", "quota", "rate_limit", "overloaded", "context_overflow", "rejected", "network", "timeout", "stream", "invalid_output", "config", "budget", "session_not_found", "session_exists", "session_in_use", "storage"]'
+ErrorKind: TypeAlias = 'Literal["model_not_found", "unsupported", "auth", "quota", "rate_limit", "overloaded", "context_overflow", "rejected", "network", "timeout", "stream", "invalid_output", "config", "budget", "session_not_found", "session_exists", "session_in_use", "blocked", "storage"]'
 """The class of a failure. It alone decides what happens next."""
 
 
@@ -448,6 +512,8 @@ class GetResult(TypedDict):
     """A session, with the newest page of its history first."""
     sessionId: str
     cwd: NotRequired[str]
+    parentId: NotRequired[str]
+    """Present for a subagent's session."""
     model: NotRequired[str]
     """"provider/id", or a bare id that a ready provider has."""
     fallback: NotRequired[list[str]]
@@ -476,6 +542,8 @@ class GetResult(TypedDict):
     turns: list[Turn]
     """The ended turns of this page."""
     running: NotRequired[Running]
+    plan: NotRequired[list[PlanStep]]
+    """The model's latest plan, if it has one."""
     seq: int
     """The number of the last notification which this result reflects."""
     usage: Usage
@@ -608,6 +676,8 @@ class ListParams(TypedDict):
     """Choose a page of sessions."""
     cwd: NotRequired[str]
     """Lists only the sessions of this folder."""
+    parentId: NotRequired[str]
+    """Lists only the subagents of this session. Otherwise subagents are listed only with the capability subagents."""
     query: NotRequired[str]
     """Lists only the sessions whose title or messages contain all of its words, in any letter case."""
     cursor: NotRequired[str]
@@ -622,17 +692,55 @@ class ListResult(TypedDict):
     nextCursor: NotRequired[str]
 
 
+class MCPLoginParams(TypedDict):
+    """Name the server to sign in to."""
+    sessionId: str
+    name: str
+
+
+class MCPOAuth(TypedDict):
+    """A registered OAuth client."""
+    id: NotRequired[str]
+    """The client's id, or the https URL of its metadata document."""
+    secret: NotRequired[str]
+    """Never shown, and is stored only with a sign-in."""
+    port: NotRequired[int]
+    """Fixes that of the redirect, http://127.0.0.1:PORT/callback."""
+
+
+class MCPResult(TypedDict):
+    """Lists a session's MCP servers."""
+    servers: list[MCPState]
+
+
 class MCPServer(TypedDict):
     """Reached through a command or a URL."""
     name: str
+    type: NotRequired[str]
+    """Stdio, http or sse. Without it, a URL is tried as streamable HTTP, and then with the older SSE transport."""
     command: NotRequired[str]
     args: NotRequired[list[str]]
     env: NotRequired[dict[str, str]]
     """Added to the command's environment. Its values are never stored or shown."""
     url: NotRequired[str]
-    """A streamable HTTP endpoint."""
     headers: NotRequired[dict[str, str]]
     """Sent with each HTTP request. Their values are never stored or shown."""
+    oauth: NotRequired[MCPOAuth]
+    """For a server whose sign-in needs a client that the user has registered."""
+
+
+class MCPState(TypedDict):
+    """One of a session's MCP servers."""
+    name: str
+    status: MCPStatus
+    tools: int
+    """Counts its tools, as far as they are known."""
+    message: NotRequired[str]
+    """Says what is wrong, and how to fix it."""
+
+
+MCPStatus: TypeAlias = 'Literal["idle", "ready", "needs_login", "failed"]'
+"""The state of an MCP server."""
 
 
 class Message(TypedDict):
@@ -708,19 +816,41 @@ class Outcome(TypedDict):
     costUsd: float | None
     """0 on a subscription or a local model, and null if a price is unknown."""
     calls: list[Call]
-    """All of the calls, including those that failed and those that wrote a summary."""
+    """All of the calls, including those that failed, those that wrote a summary, and then those of subagents."""
+
+
+class Parent(TypedDict):
+    """The task call that started a subagent."""
+    sessionId: str
+    toolCallId: str
 
 
 Part: TypeAlias = 'TextPart | ImagePart | FilePart | ThinkingPart | ToolUsePart | ToolResultPart'
 """One piece of a message."""
 
 
-PartInput: TypeAlias = 'TextPart | ImagePartInput | FilePartInput'
+PartInput: TypeAlias = 'TextPart | ImagePartInput | FilePartInput | CommandPart'
 """A part that a user sends."""
 
 
 PermissionMode: TypeAlias = 'Literal["read_only", "ask", "workspace", "full"]'
 """Says what the server's tools may do without asking."""
+
+
+class PlanStep(TypedDict):
+    """One item of the model's plan."""
+    text: str
+    status: StepStatus
+
+
+class PlanUpdated(TypedDict):
+    """Has the whole plan, which replaces the one before. It may come between turns, after a rewind or a redo."""
+    sessionId: str
+    turnId: NotRequired[str]
+    """Present inside a turn."""
+    seq: int
+    """Counts the session's notifications on this connection, from 1 and without gaps."""
+    steps: list[PlanStep]
 
 
 class PreviewResult(TypedDict):
@@ -803,6 +933,13 @@ ProviderStatus: TypeAlias = 'Literal["ready", "not_configured", "unreachable", "
 class ProvidersResult(TypedDict):
     """Lists the providers, first-class ones first."""
     providers: list[Provider]
+
+
+class Question(TypedDict):
+    """For the user."""
+    text: str
+    options: list[str]
+    """Suggested answers. The user may give another."""
 
 
 class Quota(TypedDict):
@@ -952,7 +1089,7 @@ class SendResult(TypedDict):
     costUsd: float | None
     """0 on a subscription or a local model, and null if a price is unknown."""
     calls: list[Call]
-    """All of the calls, including those that failed and those that wrote a summary."""
+    """All of the calls, including those that failed, those that wrote a summary, and then those of subagents."""
 
 
 class SessionCompacted(TypedDict):
@@ -977,6 +1114,8 @@ class SessionInfo(TypedDict):
     cwd: str
     """Empty for a session without one."""
     updatedAt: str
+    parentId: NotRequired[str]
+    """Present for a subagent's session."""
 
 
 class SessionParams(TypedDict):
@@ -1056,6 +1195,14 @@ class Settings(TypedDict):
     """By default the start of the first message."""
 
 
+class Spending(TypedDict):
+    """What a session has cost so far."""
+    sessionCostUsd: float
+    """Totals the calls that have a price, retries and summaries included."""
+    unpricedCalls: int
+    """Counts the calls that have no price."""
+
+
 class SteerParams(TypedDict):
     """Add to a running turn."""
     sessionId: str
@@ -1068,8 +1215,21 @@ class SteerResult(TypedDict):
     """False when no turn is running."""
 
 
+StepStatus: TypeAlias = 'Literal["pending", "in_progress", "completed"]'
+"""Says how far a step of a plan has come."""
+
+
 StopReason: TypeAlias = 'Literal["stop", "length", "content_filter", "cancelled", "max_steps", "budget", "error", "interrupted"]'
 """Says why a turn ended."""
+
+
+class Subagent(TypedDict):
+    """The child session on whose behalf the server asks."""
+    sessionId: str
+    agent: str
+    """The name of its agent file, "explorer" or "general"."""
+    toolCallId: str
+    """The call in the child session that needs the answer."""
 
 
 class TextPart(TypedDict):
@@ -1101,6 +1261,8 @@ class ToolCallParams(TypedDict):
     name: str
     input: dict[str, Any]
     """Matches the tool's schema."""
+    subagent: NotRequired[Subagent]
+    """Present if a subagent makes the call. The session and the turn are then its parent's, and so is the toolCallId of an approval."""
 
 
 class ToolCallResult(TypedDict):
@@ -1127,10 +1289,12 @@ class ToolEnd(TypedDict):
     """Present if a file tool changed exactly one file."""
     diffs: NotRequired[list[Diff]]
     """Has each file that apply_patch changed."""
+    spending: NotRequired[Spending]
+    """Present after a subagent, whose calls have no call/end in this session."""
 
 
 class ToolOutput(TypedDict):
-    """A running command's output."""
+    """A running command's output, or a subagent's progress."""
     sessionId: str
     turnId: NotRequired[str]
     """Present inside a turn."""
@@ -1191,7 +1355,7 @@ class ToolUsePart(TypedDict):
     toolCallId: str
     """Pairs a tool use with its result."""
     name: str
-    """The tool of a tool use."""
+    """The tool of a tool use, or a command as commands/list names it."""
     input: dict[str, Any]
     """What a tool use passes to its tool."""
     title: NotRequired[str]
@@ -1203,7 +1367,7 @@ class ToolUsePartInput(TypedDict):
     toolCallId: str
     """Pairs a tool use with its result."""
     name: str
-    """The tool of a tool use."""
+    """The tool of a tool use, or a command as commands/list names it."""
     input: NotRequired[dict[str, Any]]
     """What a tool use passes to its tool."""
     title: NotRequired[str]
@@ -1235,7 +1399,7 @@ class TurnEnd(TypedDict):
     costUsd: float | None
     """0 on a subscription or a local model, and null if a price is unknown."""
     calls: list[Call]
-    """All of the calls, including those that failed and those that wrote a summary."""
+    """All of the calls, including those that failed, those that wrote a summary, and then those of subagents."""
     error: NotRequired[ErrorObject]
     unsent: list[list[Part]]
     """The steers that the model never saw."""
@@ -1249,6 +1413,8 @@ class TurnStart(TypedDict):
     seq: int
     """Counts the session's notifications on this connection, from 1 and without gaps."""
     content: list[Part]
+    parent: NotRequired[Parent]
+    """Present in a subagent's session."""
 
 
 class TurnSteered(TypedDict):
@@ -1410,6 +1576,16 @@ class JobUpdatedEvent(TypedDict):
     params: JobUpdated
 
 
+class PlanUpdatedEvent(TypedDict):
+    method: Literal["plan/updated"]
+    params: PlanUpdated
+
+
+class AuthOpenEvent(TypedDict):
+    method: Literal["auth/open"]
+    params: AuthOpen
+
+
 Event: TypeAlias = (
     TurnStartEvent
     | TurnSteeredEvent
@@ -1428,6 +1604,8 @@ Event: TypeAlias = (
     | SessionCompactedEvent
     | SessionWarningEvent
     | JobUpdatedEvent
+    | PlanUpdatedEvent
+    | AuthOpenEvent
 )
 """A notification. A test of event["method"] narrows the type of event["params"]."""
 

@@ -42,9 +42,15 @@ export interface Methods {
   "jobs/list": { params: SessionParams; result: JobsResult };
   /** Ends a background job, even during a turn, and lists the jobs. */
   "jobs/stop": { params: JobParams; result: JobsResult };
+  /** Lists the commands, skills and MCP prompts that a user can send by name. It waits for a running turn, and starts the session's MCP servers. */
+  "commands/list": { params: SessionParams; result: CommandsResult };
+  /** Shows the state of the session's MCP servers in this process. It starts none. */
+  "mcp/list": { params: SessionParams; result: MCPResult };
+  /** Signs in to a remote MCP server in the browser, after auth/open. It is queued and cancelled like a send. */
+  "mcp/login": { params: MCPLoginParams; result: MCPResult };
   /** Totals tokens and cost by day and model, and shows what is left of each budget. */
   "usage/get": { params: UsageParams; result: UsageResult };
-  /** Cancels one send or compaction. The server also sends it, as a notification, to withdraw a request of its own. */
+  /** Cancels one send, compaction or sign-in. The server also sends it, as a notification, to withdraw a request of its own. */
   "$/cancelRequest": { params: CancelRequestParams; result: Empty };
   /** Cancels and saves all turns, and ends child processes. Only exit may follow. */
   "shutdown": { params: Empty; result: Empty };
@@ -58,6 +64,8 @@ export interface ClientMethods {
   "tool/call": { params: ToolCallParams; result: ToolCallResult };
   /** Asks the user. It needs the capability approvals. */
   "tool/approve": { params: ApproveParams; result: ApproveResult };
+  /** Puts questions to the user. It needs the capability questions. */
+  "user/ask": { params: AskParams; result: AskResult };
   /** Reads an unsaved buffer. It needs the capability fs. */
   "fs/read": { params: ReadParams; result: ReadResult };
   /** Writes through the editor. It needs the capability fs. */
@@ -83,6 +91,8 @@ export interface Notifications {
   "session/compacted": SessionCompacted;
   "session/warning": SessionWarning;
   "job/updated": JobUpdated;
+  "plan/updated": PlanUpdated;
+  "auth/open": AuthOpen;
 }
 
 /** An answer that allows more than the one call. */
@@ -99,6 +109,8 @@ export interface ApproveParams {
   name: string;
   /** Matches the tool's schema. */
   input: Record<string, unknown>;
+  /** Present if a subagent makes the call. The session and the turn are then its parent's, and so is the toolCallId of an approval. */
+  subagent?: Subagent;
   /** Says what would happen. It has the whole of a command, of an MCP call's input or of a patch to several files, so it may be long. */
   title: string;
   /** Says why the user is asked. */
@@ -120,6 +132,34 @@ export interface ApproveResult {
   save?: boolean;
   /** Passed to the model. */
   message?: string;
+}
+
+/** Put the questions of the model or of an MCP server. */
+export interface AskParams {
+  sessionId: string;
+  turnId?: string;
+  /** The call that asks, if the model does. For a subagent it is the task call. */
+  toolCallId?: string;
+  /** Says who asks and why, unless it is the session's own model. */
+  title?: string;
+  questions: Question[];
+  subagent?: Subagent;
+}
+
+/** Has the user's answers. */
+export interface AskResult {
+  /** Has one for each question, in order; an empty one skips its question. Leave it out if the user declines. */
+  answers?: string[];
+}
+
+/** Asks for a page to be opened in the user's browser. It comes only during the client's own mcp/login. */
+export interface AuthOpen {
+  sessionId: string;
+  /** Present inside a turn. */
+  turnId?: string;
+  /** Counts the session's notifications on this connection, from 1 and without gaps. */
+  seq: number;
+  url: string;
 }
 
 /** Says how a model is paid for. */
@@ -218,6 +258,8 @@ export interface Call {
   estimated?: boolean;
   /** Marks a call that compacted the history. */
   summary?: boolean;
+  /** The child session that made the call, in its parent's list of calls. */
+  subagentId?: string;
 }
 
 /** Says that a call is over. Its reply is stored, unless its finish reason is "error". */
@@ -241,6 +283,8 @@ export interface CallEnd {
   estimated?: boolean;
   /** Marks a call that compacted the history. */
   summary?: boolean;
+  /** The child session that made the call, in its parent's list of calls. */
+  subagentId?: string;
   context: Context;
   /** Totals the calls that have a price, retries and summaries included. */
   sessionCostUsd: number;
@@ -281,12 +325,16 @@ export interface CancelRequestParams {
   id: string | number;
 }
 
-/** The requests that a client answers, beside tool/call. */
+/** What a client can take, beside tool/call and the notifications of its own sessions. */
 export interface Capabilities {
   /** Asks for tool/approve. Without it, any call that needs approval is denied. */
   approvals?: boolean;
   /** Asks for fs/read and fs/write. */
   fs?: boolean;
+  /** Asks for user/ask. Without it, the model has no question tool, and MCP servers cannot ask either. */
+  questions?: boolean;
+  /** Asks for the notifications of subagents' own sessions, and for those sessions in session/list. */
+  subagents?: boolean;
 }
 
 /** Name a turn. */
@@ -301,6 +349,31 @@ export interface ChangesResult {
   turnId: string;
   diffs: Diff[];
   uncovered: Uncovered[];
+}
+
+/** A prompt that the user can send by its name, in a content part of the type command. */
+export interface Command {
+  name: string;
+  description: string;
+  source: CommandSource;
+  /** Says what its arguments are. */
+  hint?: string;
+}
+
+export interface CommandPart {
+  type: "command";
+  /** The tool of a tool use, or a command as commands/list names it. */
+  name: string;
+  /** The text that follows a command's name. */
+  arguments?: string;
+}
+
+/** Says where a command comes from. */
+export type CommandSource = "command" | "skill" | "mcp";
+
+/** Lists a session's commands. */
+export interface CommandsResult {
+  commands: Command[];
 }
 
 /** The session after compaction. */
@@ -447,7 +520,7 @@ export interface ErrorData {
 }
 
 /** The class of a failure. It alone decides what happens next. */
-export type ErrorKind = "model_not_found" | "unsupported" | "auth" | "quota" | "rate_limit" | "overloaded" | "context_overflow" | "rejected" | "network" | "timeout" | "stream" | "invalid_output" | "config" | "budget" | "session_not_found" | "session_exists" | "session_in_use" | "storage";
+export type ErrorKind = "model_not_found" | "unsupported" | "auth" | "quota" | "rate_limit" | "overloaded" | "context_overflow" | "rejected" | "network" | "timeout" | "stream" | "invalid_output" | "config" | "budget" | "session_not_found" | "session_exists" | "session_in_use" | "blocked" | "storage";
 
 /** A JSON-RPC error object. */
 export interface ErrorObject {
@@ -514,6 +587,8 @@ export interface GetParams {
 export interface GetResult {
   sessionId: string;
   cwd?: string;
+  /** Present for a subagent's session. */
+  parentId?: string;
   /** "provider/id", or a bare id that a ready provider has. */
   model?: string;
   /** Lists the models to switch to, in order, when the model is out of quota, overloaded or unreachable. */
@@ -542,6 +617,8 @@ export interface GetResult {
   /** The ended turns of this page. */
   turns: Turn[];
   running?: Running;
+  /** The model's latest plan, if it has one. */
+  plan?: PlanStep[];
   /** The number of the last notification which this result reflects. */
   seq: number;
   usage: Usage;
@@ -672,6 +749,8 @@ export interface Limits {
 export interface ListParams {
   /** Lists only the sessions of this folder. */
   cwd?: string;
+  /** Lists only the subagents of this session. Otherwise subagents are listed only with the capability subagents. */
+  parentId?: string;
   /** Lists only the sessions whose title or messages contain all of its words, in any letter case. */
   query?: string;
   /** The nextCursor of the page before. */
@@ -686,18 +765,55 @@ export interface ListResult {
   nextCursor?: string;
 }
 
+/** Name the server to sign in to. */
+export interface MCPLoginParams {
+  sessionId: string;
+  name: string;
+}
+
+/** A registered OAuth client. */
+export interface MCPOAuth {
+  /** The client's id, or the https URL of its metadata document. */
+  id?: string;
+  /** Never shown, and is stored only with a sign-in. */
+  secret?: string;
+  /** Fixes that of the redirect, http://127.0.0.1:PORT/callback. */
+  port?: number;
+}
+
+/** Lists a session's MCP servers. */
+export interface MCPResult {
+  servers: MCPState[];
+}
+
 /** Reached through a command or a URL. */
 export interface MCPServer {
   name: string;
+  /** Stdio, http or sse. Without it, a URL is tried as streamable HTTP, and then with the older SSE transport. */
+  type?: string;
   command?: string;
   args?: string[];
   /** Added to the command's environment. Its values are never stored or shown. */
   env?: Record<string, string>;
-  /** A streamable HTTP endpoint. */
   url?: string;
   /** Sent with each HTTP request. Their values are never stored or shown. */
   headers?: Record<string, string>;
+  /** For a server whose sign-in needs a client that the user has registered. */
+  oauth?: MCPOAuth;
 }
+
+/** One of a session's MCP servers. */
+export interface MCPState {
+  name: string;
+  status: MCPStatus;
+  /** Counts its tools, as far as they are known. */
+  tools: number;
+  /** Says what is wrong, and how to fix it. */
+  message?: string;
+}
+
+/** The state of an MCP server. */
+export type MCPStatus = "idle" | "ready" | "needs_login" | "failed";
 
 /** One entry of a session's history. */
 export interface Message {
@@ -770,18 +886,40 @@ export interface Outcome {
   usage: Usage;
   /** 0 on a subscription or a local model, and null if a price is unknown. */
   costUsd: number | null;
-  /** All of the calls, including those that failed and those that wrote a summary. */
+  /** All of the calls, including those that failed, those that wrote a summary, and then those of subagents. */
   calls: Call[];
+}
+
+/** The task call that started a subagent. */
+export interface Parent {
+  sessionId: string;
+  toolCallId: string;
 }
 
 /** One piece of a message. */
 export type Part = TextPart | ImagePart | FilePart | ThinkingPart | ToolUsePart | ToolResultPart;
 
 /** A part that a user sends. */
-export type PartInput = TextPart | ImagePartInput | FilePartInput;
+export type PartInput = TextPart | ImagePartInput | FilePartInput | CommandPart;
 
 /** Says what the server's tools may do without asking. */
 export type PermissionMode = "read_only" | "ask" | "workspace" | "full";
+
+/** One item of the model's plan. */
+export interface PlanStep {
+  text: string;
+  status: StepStatus;
+}
+
+/** Has the whole plan, which replaces the one before. It may come between turns, after a rewind or a redo. */
+export interface PlanUpdated {
+  sessionId: string;
+  /** Present inside a turn. */
+  turnId?: string;
+  /** Counts the session's notifications on this connection, from 1 and without gaps. */
+  seq: number;
+  steps: PlanStep[];
+}
 
 /** The next call, unsent. */
 export interface PreviewResult {
@@ -862,6 +1000,13 @@ export type ProviderStatus = "ready" | "not_configured" | "unreachable" | "spent
 /** Lists the providers, first-class ones first. */
 export interface ProvidersResult {
   providers: Provider[];
+}
+
+/** For the user. */
+export interface Question {
+  text: string;
+  /** Suggested answers. The user may give another. */
+  options: string[];
 }
 
 /** How much of a subscription is used. */
@@ -1007,7 +1152,7 @@ export interface SendResult {
   usage: Usage;
   /** 0 on a subscription or a local model, and null if a price is unknown. */
   costUsd: number | null;
-  /** All of the calls, including those that failed and those that wrote a summary. */
+  /** All of the calls, including those that failed, those that wrote a summary, and then those of subagents. */
   calls: Call[];
 }
 
@@ -1033,6 +1178,8 @@ export interface SessionInfo {
   /** Empty for a session without one. */
   cwd: string;
   updatedAt: string;
+  /** Present for a subagent's session. */
+  parentId?: string;
 }
 
 /** Name a session. */
@@ -1112,6 +1259,14 @@ export interface Settings {
   title?: string;
 }
 
+/** What a session has cost so far. */
+export interface Spending {
+  /** Totals the calls that have a price, retries and summaries included. */
+  sessionCostUsd: number;
+  /** Counts the calls that have no price. */
+  unpricedCalls: number;
+}
+
 /** Add to a running turn. */
 export interface SteerParams {
   sessionId: string;
@@ -1124,8 +1279,20 @@ export interface SteerResult {
   accepted: boolean;
 }
 
+/** Says how far a step of a plan has come. */
+export type StepStatus = "pending" | "in_progress" | "completed";
+
 /** Says why a turn ended. */
 export type StopReason = "stop" | "length" | "content_filter" | "cancelled" | "max_steps" | "budget" | "error" | "interrupted";
+
+/** The child session on whose behalf the server asks. */
+export interface Subagent {
+  sessionId: string;
+  /** The name of its agent file, "explorer" or "general". */
+  agent: string;
+  /** The call in the child session that needs the answer. */
+  toolCallId: string;
+}
 
 export interface TextPart {
   type: "text";
@@ -1156,6 +1323,8 @@ export interface ToolCallParams {
   name: string;
   /** Matches the tool's schema. */
   input: Record<string, unknown>;
+  /** Present if a subagent makes the call. The session and the turn are then its parent's, and so is the toolCallId of an approval. */
+  subagent?: Subagent;
 }
 
 /** What the model is told. A JSON-RPC error in its place becomes an error result. */
@@ -1181,9 +1350,11 @@ export interface ToolEnd {
   diff?: Diff;
   /** Has each file that apply_patch changed. */
   diffs?: Diff[];
+  /** Present after a subagent, whose calls have no call/end in this session. */
+  spending?: Spending;
 }
 
-/** A running command's output. */
+/** A running command's output, or a subagent's progress. */
 export interface ToolOutput {
   sessionId: string;
   /** Present inside a turn. */
@@ -1243,7 +1414,7 @@ export interface ToolUsePart {
   type: "tool_use";
   /** Pairs a tool use with its result. */
   toolCallId: string;
-  /** The tool of a tool use. */
+  /** The tool of a tool use, or a command as commands/list names it. */
   name: string;
   /** What a tool use passes to its tool. */
   input: Record<string, unknown>;
@@ -1255,7 +1426,7 @@ export interface ToolUsePartInput {
   type: "tool_use";
   /** Pairs a tool use with its result. */
   toolCallId: string;
-  /** The tool of a tool use. */
+  /** The tool of a tool use, or a command as commands/list names it. */
   name: string;
   /** What a tool use passes to its tool. */
   input?: Record<string, unknown>;
@@ -1287,7 +1458,7 @@ export interface TurnEnd {
   usage: Usage;
   /** 0 on a subscription or a local model, and null if a price is unknown. */
   costUsd: number | null;
-  /** All of the calls, including those that failed and those that wrote a summary. */
+  /** All of the calls, including those that failed, those that wrote a summary, and then those of subagents. */
   calls: Call[];
   error?: ErrorObject;
   /** The steers that the model never saw. */
@@ -1302,6 +1473,8 @@ export interface TurnStart {
   /** Counts the session's notifications on this connection, from 1 and without gaps. */
   seq: number;
   content: Part[];
+  /** Present in a subagent's session. */
+  parent?: Parent;
 }
 
 /** Says that a steer has joined the history. */

@@ -17,7 +17,10 @@ type variant struct {
 	required, filled, optional string
 }
 
-// variants starts with the three that a user sends.
+// commandPart is sent, and never stored.
+var commandPart = variant{protocol.PartCommand, "CommandPart", "name", "", "arguments"}
+
+// variants are those of a history, and start with the three that a user sends.
 var variants = []variant{
 	{protocol.PartText, "TextPart", "text", "", "synthetic"},
 	{protocol.PartImage, "ImagePart", "data", "mediaType", ""},
@@ -32,7 +35,8 @@ func (b *builder) content(by writer) *schema {
 		return list(b.define("Part", func() *schema { return described(b.parts(variants, by), b.docs["protocol.Part"]) }))
 	}
 	return b.define("ContentInput", func() *schema {
-		part := b.define("PartInput", func() *schema { return described(b.parts(variants[:3], by), "A part that a user sends.") })
+		sent := append(slices.Clone(variants[:3]), commandPart)
+		part := b.define("PartInput", func() *schema { return described(b.parts(sent, by), "A part that a user sends.") })
 		return described(union(&schema{Type: "string"}, list(part)), "What a client sends. A string stands for one text part.")
 	})
 }

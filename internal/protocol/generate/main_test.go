@@ -33,7 +33,7 @@ func TestVariantsCoverPart(t *testing.T) {
 	}
 	var types []string
 	names := []string{"type"}
-	for _, v := range variants {
+	for _, v := range slices.Insert(slices.Clone(variants), 3, commandPart) {
 		types = append(types, string(v.partType))
 		names = append(names, strings.Fields(v.required+" "+v.filled+" "+v.optional)...)
 	}

@@ -4,17 +4,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
+	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"yoi/internal/files"
 	"yoi/internal/protocol"
-	"yoi/worker"
+	"yoi/internal/version"
 )
-
-const maxTools = 1000
 
 // A client is our side of one server, through any number of connections.
 type client struct {
@@ -24,13 +25,22 @@ type client struct {
 	life    context.Context
 	end     context.CancelFunc
 	running sync.WaitGroup
-	// failing is set from a warning until the server next starts; stale, when its tools have changed.
-	failing, stale atomic.Bool
+	// failure is set from a warning until the server next starts.
+	failure atomic.Pointer[failure]
+	// stale is set when its tools or prompts have changed.
+	stale atomic.Bool
 	// known outlives a connection, so that a death does not change what the model is offered.
-	known atomic.Pointer[[]worker.Tool]
+	known atomic.Pointer[Offer]
 
 	mu      sync.Mutex
 	current *connection
+}
+
+// A failure is why a server cannot be used.
+type failure struct {
+	message string
+	// challenge is set if it wants a sign-in.
+	challenge *challenge
 }
 
 // A connection is one run of a server. Its context's cause says why it ended.
@@ -40,6 +50,9 @@ type connection struct {
 	// ready is closed once session is set.
 	ready   chan struct{}
 	session *sdk.ClientSession
+	// remote is nil for a command.
+	remote   *remote
+	requests requests
 }
 
 func newClient(pool *Pool, server protocol.MCPServer) *client {
@@ -55,20 +68,33 @@ func (c *client) close() {
 	c.running.Wait()
 }
 
-// tools waits only for a server's first start. One that failed then is tried again in the background.
-func (c *client) tools(ctx context.Context) []worker.Tool {
-	switch {
-	case c.failing.Load() && c.known.Load() == nil:
+// offer waits only for a server's first start, and for the first after a sign-in. One that failed is otherwise
+// tried again in the background.
+func (c *client) offer(ctx context.Context) *Offer {
+	switch failed := c.failure.Load(); {
+	case failed != nil && failed.challenge != nil && failed.challenge.token != c.pool.vault.read(c.server.URL).AccessToken:
+		_ = c.reconnect().wait(ctx) // a failure has been reported
+	case failed != nil && c.known.Load() == nil:
 		c.connect()
 	case c.known.Load() == nil:
-		_ = c.connect().wait(ctx) // a failure has been reported
-	case !c.failing.Load() && c.stale.Swap(false):
+		_ = c.connect().wait(ctx)
+	case failed == nil && c.stale.Swap(false):
 		c.refresh(ctx)
 	}
+	return c.known.Load()
+}
+
+func (c *client) state() protocol.MCPState {
+	state := protocol.MCPState{Name: c.server.Name, Status: protocol.MCPIdle}
 	if known := c.known.Load(); known != nil {
-		return *known
+		state.Status, state.Tools = protocol.MCPReady, len(known.Tools)
 	}
-	return nil
+	if failed := c.failure.Load(); failed != nil {
+		if state.Status, state.Message = protocol.MCPFailed, failed.message; failed.challenge != nil {
+			state.Status = protocol.MCPNeedsLogin
+		}
+	}
+	return state
 }
 
 func (c *client) refresh(ctx context.Context) {
@@ -91,6 +117,9 @@ func (c *client) connect() *connection {
 	defer c.mu.Unlock()
 	if c.current == nil || c.current.ctx.Err() != nil {
 		conn := &connection{ready: make(chan struct{})}
+		if address, err := url.Parse(c.server.URL); err == nil && c.server.URL != "" {
+			conn.remote = &remote{server: c.server, origin: address, vault: &c.pool.vault}
+		}
 		conn.ctx, conn.stop = context.WithCancelCause(c.life)
 		if c.life.Err() == nil {
 			c.running.Go(func() { c.run(conn) })
@@ -98,6 +127,16 @@ func (c *client) connect() *connection {
 		c.current = conn
 	}
 	return c.current
+}
+
+// reconnect starts a connection in place of one that may have begun before a sign-in.
+func (c *client) reconnect() *connection {
+	c.mu.Lock()
+	if c.current != nil {
+		c.current.stop(errors.New("the connection was replaced after a sign-in"))
+	}
+	c.mu.Unlock()
+	return c.connect()
 }
 
 func (conn *connection) wait(ctx context.Context) error {
@@ -111,13 +150,18 @@ func (conn *connection) wait(ctx context.Context) error {
 	}
 }
 
-// fail ends a connection, with one warning for any run of failures.
+// fail ends a connection, with one warning for any run of failures of one kind.
 func (c *client) fail(conn *connection, err error) {
-	err = errors.New(mask(c.server, fmt.Sprintf("MCP server %q failed: %v", c.server.Name, err)))
-	if conn.ctx.Err() == nil && !c.failing.Swap(true) {
-		c.pool.warn("mcp_failed", err.Error())
+	now, code := &failure{mask(c.server, fmt.Sprintf("MCP server %q failed: %v", c.server.Name, err)), conn.remote.challenge()}, "mcp_failed"
+	if now.challenge != nil {
+		code, now.message = "mcp_needs_login", fmt.Sprintf("MCP server %q needs a sign-in; run `yoi-server login %[1]s`, or use mcp/login", c.server.Name)
 	}
-	conn.stop(err)
+	if conn.ctx.Err() == nil {
+		if before := c.failure.Swap(now); before == nil || (before.challenge == nil) != (now.challenge == nil) {
+			c.pool.host.Warn(code, now.message)
+		}
+	}
+	conn.stop(errors.New(now.message))
 }
 
 // run lasts as long as the connection.
@@ -126,50 +170,39 @@ func (c *client) run(conn *connection) {
 		c.fail(conn, fmt.Errorf("it did not start within %v", c.pool.startTimeout))
 	})
 	defer timer.Stop()
-	transport, explain, err := c.dial(conn)
-	if err != nil {
-		c.fail(conn, err)
-		return
-	}
-	session, err := sdk.NewClient(&sdk.Implementation{Name: "yoi-server", Version: "1"}, &sdk.ClientOptions{
-		Capabilities:           &sdk.ClientCapabilities{},
-		ToolListChangedHandler: func(context.Context, *sdk.ToolListChangedRequest) { c.stale.Store(true) },
-	}).Connect(conn.ctx, transport, nil)
+	session, explain, err := c.dial(conn)
 	if err == nil {
 		context.AfterFunc(conn.ctx, func() { _ = session.Close() })
 		err = c.list(conn.ctx, session)
 	}
 	if err == nil && timer.Stop() {
 		conn.session = session
-		c.failing.Store(false)
+		c.failure.Store(nil)
 		close(conn.ready)
 		err = errors.Join(errors.New("the connection ended"), session.Wait())
 	}
 	c.fail(conn, explain(err))
 }
 
-func (c *client) list(ctx context.Context, session *sdk.ClientSession) error {
-	var listed []worker.Tool
-	size := 0
-	if capabilities := session.InitializeResult().Capabilities; capabilities != nil && capabilities.Tools != nil {
-		for tool, err := range session.Tools(ctx, nil) {
-			if err != nil {
-				return err
-			}
-			if len(listed) == maxTools {
-				return fmt.Errorf("it has more than %d tools", maxTools)
-			}
-			adapted := c.adapt(tool)
-			// Each page of the list is a message of its own, so the limit on one does not bound them all.
-			if size += len(tool.Name) + len(tool.Description) + len(adapted.InputSchema); size > maxMessageBytes {
-				return fmt.Errorf("its list of tools is larger than %d MiB", maxMessageBytes>>20)
-			}
-			if err := protocol.CheckSchemaSize([]byte(adapted.InputSchema)); err != nil {
-				return fmt.Errorf("the schema of its tool %.100q %w", tool.Name, err)
-			}
-			listed = append(listed, adapted)
+// greet opens a session over a transport.
+func (c *client) greet(conn *connection, transport sdk.Transport) (*sdk.ClientSession, error) {
+	options := &sdk.ClientOptions{
+		Capabilities:             &sdk.ClientCapabilities{},
+		ToolListChangedHandler:   func(context.Context, *sdk.ToolListChangedRequest) { c.stale.Store(true) },
+		PromptListChangedHandler: func(context.Context, *sdk.PromptListChangedRequest) { c.stale.Store(true) },
+	}
+	if c.pool.host.CanAsk() {
+		options.ElicitationHandler = func(ctx context.Context, r *sdk.ElicitRequest) (*sdk.ElicitResult, error) {
+			return c.elicit(ctx, conn, r.Params)
 		}
 	}
-	c.known.Store(&listed)
-	return nil
+	cwd := c.pool.cwd
+	if cwd != "" {
+		options.Capabilities.RootsV2 = &sdk.RootCapabilities{}
+	}
+	client := sdk.NewClient(&sdk.Implementation{Name: "yoi-server", Version: version.Number}, options)
+	if cwd != "" {
+		client.AddRoots(&sdk.Root{Name: filepath.Base(cwd), URI: files.URI(cwd)})
+	}
+	return client.Connect(conn.ctx, transport, nil)
 }

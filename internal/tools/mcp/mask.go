@@ -14,7 +14,11 @@ func mask(s protocol.MCPServer, message string) string {
 	if address != nil && address.Host != "" {
 		message = strings.ReplaceAll(message, s.URL, address.Host)
 	}
-	for _, values := range []map[string]string{s.Env, s.Headers} {
+	secrets := []map[string]string{s.Env, s.Headers}
+	if s.OAuth != nil {
+		secrets = append(secrets, map[string]string{"": s.OAuth.Secret})
+	}
+	for _, values := range secrets {
 		for _, value := range values {
 			if len(value) >= shortestSecret {
 				message = strings.ReplaceAll(message, value, "***")

@@ -112,9 +112,20 @@ func serve(server *sdk.Server) http.Handler {
 func newPool(t *testing.T) (*Pool, *toolstest.Host) {
 	host := &toolstest.Host{Is: protocol.ModeFull}
 	cwd, config := t.TempDir(), tools.Config{StateDir: t.TempDir(), SecretEnv: []string{"OUR_KEY"}}
-	pool := NewPool(cwd, config, tools.Open(cwd, config, host).Gate(), host.Warn)
+	pool := NewPool(cwd, config, host)
 	t.Cleanup(pool.Close)
 	return pool, host
+}
+
+// toolsOf starts servers, and returns their tools as a turn has them.
+func toolsOf(t *testing.T, pool *Pool, servers []protocol.MCPServer) (bound []worker.Tool) {
+	workspace := tools.Open(pool.cwd, pool.config, pool.host.(tools.Host))
+	for _, offer := range pool.Offers(t.Context(), servers) {
+		for _, tool := range offer.Tools {
+			bound = append(bound, workspace.Bind(tool))
+		}
+	}
+	return bound
 }
 
 func expect(t *testing.T, among []worker.Tool, name, input string, status worker.ToolStatus, want string) string {
@@ -131,7 +142,7 @@ func TestResults(t *testing.T) {
 	for name, server := range map[string]protocol.MCPServer{"stdio": stdioServer(t), "http": httpServer(t, serve(newServer(nil)))} {
 		t.Run(name, func(t *testing.T) {
 			pool, host := newPool(t)
-			list := pool.Tools(t.Context(), []protocol.MCPServer{server})
+			list := toolsOf(t, pool, []protocol.MCPServer{server})
 			if len(list) != 9 || !slices.IsSortedFunc(list, func(a, b worker.Tool) int { return strings.Compare(a.Name, b.Name) }) {
 				t.Fatal(list, host.Warnings())
 			}
@@ -156,7 +167,7 @@ func TestResults(t *testing.T) {
 func TestModes(t *testing.T) {
 	t.Setenv("OUR_KEY", "secret")
 	pool, host := newPool(t)
-	list := pool.Tools(t.Context(), []protocol.MCPServer{stdioServer(t)})
+	list := toolsOf(t, pool, []protocol.MCPServer{stdioServer(t)})
 	for mode, asks := range map[protocol.PermissionMode]int{protocol.ModeReadOnly: 0, protocol.ModeAsk: 1, protocol.ModeWorkspace: 1} {
 		host.Is, host.Asked = mode, nil
 		if expect(t, list, "env", `{}`, worker.ToolDenied, ""); len(host.Asked) != asks {
@@ -173,7 +184,7 @@ func TestCancelReachesTheServer(t *testing.T) {
 	events := make(chan string, 2)
 	server := httpServer(t, serve(newServer(events)))
 	pool, _ := newPool(t)
-	list := pool.Tools(t.Context(), []protocol.MCPServer{server})
+	list := toolsOf(t, pool, []protocol.MCPServer{server})
 	ctx, cancel := context.WithCancel(t.Context())
 	go func() { <-events; cancel() }()
 	if result := toolstest.Run(ctx, list, "mcp__s__wait", `{}`, nil); result.Status != worker.ToolCancelled {
@@ -187,19 +198,19 @@ func TestServerThatDiesOrHangsIsRestarted(t *testing.T) {
 	for _, fault := range []string{"die", "wait"} {
 		pool, host := newPool(t)
 		servers := []protocol.MCPServer{stdioServer(t)}
-		list := pool.Tools(t.Context(), servers)
+		list := toolsOf(t, pool, servers)
 		before := expect(t, list, "pid", `{}`, worker.ToolOK, "")
 		if fault == "wait" {
 			pool.callTimeout = 10 * time.Millisecond
 		}
 		expect(t, list, fault, `{}`, worker.ToolError, `MCP server "s" failed`)
 		pool.callTimeout = time.Minute
-		list = pool.Tools(t.Context(), servers)
+		list = toolsOf(t, pool, servers)
 		after := expect(t, list, "pid", `{}`, worker.ToolOK, "")
 		if before == after || len(host.Warnings()) != 1 {
 			t.Error(fault, before, after, host.Warnings())
 		}
-		pool.Tools(t.Context(), nil)
+		toolsOf(t, pool, nil)
 		for _, id := range []string{before, after} {
 			if pid, _ := strconv.Atoi(id); !errors.Is(syscall.Kill(pid, 0), syscall.ESRCH) {
 				t.Error("a server that is no longer listed still runs")
@@ -213,7 +224,7 @@ func TestHTTPServerThatForgetsUsIsReconnected(t *testing.T) {
 	handler.Store(serve(newServer(nil)))
 	server := httpServer(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { handler.Load().(http.Handler).ServeHTTP(w, r) }))
 	pool, _ := newPool(t)
-	list := pool.Tools(t.Context(), []protocol.MCPServer{server})
+	list := toolsOf(t, pool, []protocol.MCPServer{server})
 	handler.Store(serve(newServer(nil)))
 	toolstest.Run(t.Context(), list, "mcp__s__echo", `{}`, nil) // finds out
 	expect(t, list, "echo", `{}`, worker.ToolOK, "{}")
@@ -230,7 +241,8 @@ func TestServerThatCannotStartCostsOneWarning(t *testing.T) {
 	}{
 		{protocol.MCPServer{Name: "s", Command: "no-such-program"}, "not found"},
 		{protocol.MCPServer{Name: "s", Command: "sh", Args: []string{"-c", "echo bad token $T >&2; exit 7"}, Env: map[string]string{"T": "0123456789"}}, "exit status 7; it printed: bad token ***"},
-		{protocol.MCPServer{Name: "s", URL: hang.URL + "/?key=0123456789"}, "Unauthorized"},
+		{protocol.MCPServer{Name: "s", URL: hang.URL + "/?key=0123456789"}, "needs a sign-in"},
+		{protocol.MCPServer{Name: "s", URL: hang.URL + "/?key=0123456789", Headers: map[string]string{"X-Token": "wrong"}}, "Unauthorized"},
 		{protocol.MCPServer{Name: "s", Command: "sleep", Args: []string{"600"}}, "did not start"},
 		{hang, "did not start"},
 	} {
@@ -239,7 +251,7 @@ func TestServerThatCannotStartCostsOneWarning(t *testing.T) {
 			pool.startTimeout = 50 * time.Millisecond
 		}
 		for range 3 {
-			if list := pool.Tools(t.Context(), []protocol.MCPServer{c.server}); list != nil {
+			if list := toolsOf(t, pool, []protocol.MCPServer{c.server}); list != nil {
 				t.Error(list)
 			}
 		}

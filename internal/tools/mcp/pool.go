@@ -1,4 +1,4 @@
-// Package mcp offers the tools of Model Context Protocol servers, over stdio and streamable HTTP.
+// Package mcp is the client of Model Context Protocol servers: their tools and prompts, their questions, and signing in.
 package mcp
 
 import (
@@ -13,15 +13,22 @@ import (
 	"yoi/internal/protocol"
 	"yoi/internal/tools"
 	"yoi/internal/tools/output"
-	"yoi/worker"
 )
+
+// A Host is the session that servers work for.
+type Host interface {
+	Warn(code, message string)
+	// CanAsk reports whether there is a user to answer AskFor, which returns nil if they decline.
+	CanAsk() bool
+	AskFor(ctx context.Context, title string, questions []protocol.Question) ([]string, error)
+}
 
 // A Pool is the MCP servers of one session. It is safe for concurrent use.
 type Pool struct {
 	cwd     string
 	config  tools.Config
-	gate    *tools.Gate
-	warn    func(code, message string)
+	host    Host
+	vault   vault
 	outputs output.Store
 
 	startTimeout, callTimeout time.Duration
@@ -32,31 +39,70 @@ type Pool struct {
 }
 
 // NewPool returns an empty pool, whose servers will run in cwd.
-func NewPool(cwd string, config tools.Config, gate *tools.Gate, warn func(code, message string)) *Pool {
+func NewPool(cwd string, config tools.Config, host Host) *Pool {
 	return &Pool{
-		cwd: cwd, config: config, gate: gate, warn: warn,
+		cwd: cwd, config: config, host: host, vault: vault{dir: config.LoginDir()}, clients: map[string]*client{},
 		outputs:      output.Store{Parent: config.OutputDir()},
 		startTimeout: 30 * time.Second,
 		callTimeout:  10 * time.Minute,
 	}
 }
 
-// Tools returns the tools of the given servers, sorted by name. It starts those that are new and stops any
-// other. Of two servers with one name, the later counts.
-func (p *Pool) Tools(ctx context.Context, servers []protocol.MCPServer) []worker.Tool {
-	clients := p.keep(servers)
-	lists := make([][]worker.Tool, len(clients))
+// Offers returns what the given servers have, sorted by their names. It starts those that are new and stops any other.
+func (p *Pool) Offers(ctx context.Context, servers []protocol.MCPServer) []Offer {
 	var group sync.WaitGroup
-	for i, client := range clients {
-		group.Go(func() { lists[i] = client.tools(ctx) })
+	for _, client := range p.keep(servers) {
+		group.Go(func() { client.offer(ctx) })
 	}
 	group.Wait()
-	all := slices.Concat(lists...)
-	slices.SortStableFunc(all, func(a, b worker.Tool) int { return strings.Compare(a.Name, b.Name) })
-	return slices.CompactFunc(all, func(a, b worker.Tool) bool { return a.Name == b.Name })
+	return p.Known(servers)
 }
 
-// keep leaves the pool with a client for each of the servers, and no other.
+// Known is like Offers, but only for those that have been started.
+func (p *Pool) Known(servers []protocol.MCPServer) (offers []Offer) {
+	for _, server := range servers {
+		if c := p.find(server); c != nil && c.known.Load() != nil {
+			offers = append(offers, *c.known.Load())
+		}
+	}
+	slices.SortFunc(offers, func(a, b Offer) int { return strings.Compare(a.Server, b.Server) })
+	return offers
+}
+
+// State returns a server's, without starting it.
+func (p *Pool) State(server protocol.MCPServer) protocol.MCPState {
+	if c := p.find(server); c != nil {
+		return c.state()
+	}
+	return protocol.MCPState{Name: server.Name, Status: protocol.MCPIdle}
+}
+
+// find returns nil unless the pool has a client with exactly these settings. A nil Pool has none.
+func (p *Pool) find(server protocol.MCPServer) *client {
+	if p == nil {
+		return nil
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if c := p.clients[server.Name]; c != nil && reflect.DeepEqual(c.server, server) {
+		return c
+	}
+	return nil
+}
+
+// client returns that of one server, and keeps the others.
+func (p *Pool) client(server protocol.MCPServer) *client {
+	var servers []protocol.MCPServer
+	p.mu.Lock()
+	for _, c := range p.clients {
+		servers = append(servers, c.server)
+	}
+	p.mu.Unlock()
+	p.keep(append(servers, server))
+	return p.find(server)
+}
+
+// keep leaves the pool with a client for each of the servers, and no other. Of two with one name, the later counts.
 func (p *Pool) keep(servers []protocol.MCPServer) []*client {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -88,5 +134,6 @@ func (p *Pool) Close() {
 	p.closed = true
 	p.mu.Unlock()
 	p.keep(nil)
+	p.vault.wait()
 	p.outputs.Close()
 }

@@ -2,6 +2,9 @@ package mcp
 
 import (
 	"fmt"
+	"maps"
+	"reflect"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -24,7 +27,7 @@ func convert(result *sdk.CallToolResult, clip func(string) string) worker.ToolRe
 	for _, content := range result.Content {
 		p.add(content)
 	}
-	if p.texts == nil && result.StructuredContent != nil {
+	if result.StructuredContent != nil && !p.repeat(result.StructuredContent) {
 		structured, _ := json.Marshal(result.StructuredContent, json.Deterministic(true)) // it came from JSON
 		p.note("%s", structured)
 	}
@@ -36,6 +39,22 @@ func convert(result *sdk.CallToolResult, clip func(string) string) worker.ToolRe
 		converted.Content = append([]llm.Block{llm.Text(clip(joined))}, p.images...)
 	}
 	return converted
+}
+
+// repeat reports whether the texts already say all that a structured result does. Most servers send it as JSON
+// text too, or wrap their text in an object of one member.
+func (p *parts) repeat(structured any) bool {
+	forms := []any{structured}
+	if object, _ := structured.(map[string]any); len(object) == 1 {
+		forms = slices.AppendSeq(forms, maps.Values(object))
+	}
+	return slices.ContainsFunc(p.texts, func(written string) bool {
+		var parsed any
+		isJSON := json.Unmarshal([]byte(written), &parsed) == nil
+		return slices.ContainsFunc(forms, func(form any) bool {
+			return reflect.DeepEqual(form, written) || isJSON && reflect.DeepEqual(form, parsed)
+		})
+	})
 }
 
 func (p *parts) note(format string, args ...any) {
@@ -66,14 +85,14 @@ func (p *parts) add(content sdk.Content) {
 }
 
 func (p *parts) addImage(data []byte) {
-	switch image, note, err := llm.FitImage(data); {
-	case err != nil:
-		p.note("[An image is left out: %v]", err)
-	case len(p.images) == maxImages:
+	if len(p.images) == maxImages {
 		p.note("[An image is left out: a result holds at most %d]", maxImages)
-	default:
-		if p.images = append(p.images, image); note != "" {
-			p.texts = append(p.texts, note)
-		}
+		return
+	}
+	image, note, err := llm.FitImage(data)
+	if err != nil {
+		p.note("[An image is left out: %v]", err)
+	} else if p.images = append(p.images, image); note != "" {
+		p.texts = append(p.texts, note)
 	}
 }

@@ -3,13 +3,10 @@ package mcp
 import (
 	"context"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	"github.com/go-json-experiment/json"
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"yoi/internal/text"
@@ -41,76 +38,32 @@ func legalName(server, tool string) string {
 	return text.Head(legal, maxNameBytes-len(suffix)) + suffix
 }
 
-func (c *client) adapt(tool *sdk.Tool) worker.Tool {
+func (c *client) adapt(tool *sdk.Tool) tools.Tool {
 	schema, err := json.Marshal(tool.InputSchema, json.Deterministic(true))
 	if err != nil || schema[0] != '{' {
 		schema = []byte(`{"type":"object"}`)
 	}
 	name := tool.Name // Run must not keep the whole decoded tool alive
-	return worker.Tool{
-		Tool: llm.Tool{
-			Name:        legalName(c.server.Name, tool.Name),
-			Description: text.Head(tool.Description, maxDescriptionBytes),
-			InputSchema: string(schema),
-		},
-		Parallel: tool.Annotations != nil && tool.Annotations.ReadOnlyHint,
-		Run: func(ctx context.Context, call worker.ToolCall) worker.ToolResult {
-			return c.pool.gate.Run(ctx, call, tools.Action{
+	declaration := llm.Tool{Name: legalName(c.server.Name, name), Description: text.Head(tool.Description, maxDescriptionBytes), InputSchema: string(schema)}
+	return tools.Tool{
+		Tool: worker.Tool{Tool: declaration, Parallel: tool.Annotations != nil && tool.Annotations.ReadOnlyHint},
+		Plan: func(ctx context.Context, call worker.ToolCall) (tools.Action, error) {
+			return tools.Action{
 				Access: tools.MCPAccess{Server: c.server.Name, Tool: name},
 				Run:    func() (worker.ToolResult, error) { return c.result(ctx, name, call.Input) },
-			})
+			}, nil
 		},
 	}
 }
 
 func (c *client) result(ctx context.Context, tool, input string) (worker.ToolResult, error) {
-	result, err := c.call(ctx, tool, input)
+	result, err := request(ctx, c, tool, func(ctx context.Context, session *sdk.ClientSession) (*sdk.CallToolResult, error) {
+		return session.CallTool(ctx, &sdk.CallToolParams{Name: tool, Arguments: rawJSON(input)})
+	})
 	if err != nil {
 		return worker.TextResult(worker.ToolError, c.pool.outputs.Clip(mask(c.server, err.Error()))), ctx.Err()
 	}
 	return convert(result, c.pool.outputs.Clip), nil
-}
-
-// call starts the server again if it has died. It never repeats a call, which may have had its effect.
-func (c *client) call(ctx context.Context, tool, input string) (*sdk.CallToolResult, error) {
-	conn := c.connect()
-	if err := conn.wait(ctx); err != nil {
-		return nil, err
-	}
-	timer := time.AfterFunc(c.pool.callTimeout, func() {
-		c.fail(conn, fmt.Errorf("%s did not answer within %v", tool, c.pool.callTimeout))
-	})
-	defer timer.Stop()
-
-	// The SDK ignores the context while it writes to a server that has stopped reading.
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	var result *sdk.CallToolResult
-	done := make(chan error, 1)
-	go func() {
-		var err error
-		result, err = conn.session.CallTool(ctx, &sdk.CallToolParams{Name: tool, Arguments: rawJSON(input)})
-		done <- err
-	}()
-	select {
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	case <-conn.ctx.Done():
-		return nil, context.Cause(conn.ctx)
-	case err := <-done:
-		if err != nil && ctx.Err() == nil && !isAnswer(err) {
-			c.fail(conn, fmt.Errorf("during %s: %w", tool, err))
-			return nil, context.Cause(conn.ctx)
-		}
-		return result, err
-	}
-}
-
-// isAnswer tells a server's own refusal from a broken connection. The SDK reports the latter too as a
-// JSON-RPC error, with a code from -32003 to -32005.
-func isAnswer(err error) bool {
-	wire, ok := errors.AsType[*jsonrpc.Error](err)
-	return ok && (wire.Code < -32005 || wire.Code > -32003)
 }
 
 // rawJSON passes the model's input on as it is, large numbers included.

@@ -1,17 +1,19 @@
 package mcp
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"os"
 	"strings"
+	"sync"
 	"time"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"yoi/internal/protocol"
 	"yoi/internal/text"
 	"yoi/internal/tools/proc"
 )
@@ -19,48 +21,36 @@ import (
 // exitTime is how long a server has to end by itself once its input is closed.
 const exitTime = 500 * time.Millisecond
 
-// dial returns a transport that lasts as long as conn. Explain is called when the connection is over: it
-// ends the server's process, if there is one, and adds to the error what that process had to say.
-func (c *client) dial(conn *connection) (_ sdk.Transport, explain func(error) error, _ error) {
+// dial opens a session that lasts as long as conn. Explain is called when the connection is over, even if it never
+// began: it ends the server's process, if there is one, and adds to the error what that process had to say.
+func (c *client) dial(conn *connection) (session *sdk.ClientSession, explain func(error) error, err error) {
+	explain = func(err error) error { return err }
 	if err := c.server.Validate(); err != nil {
-		return nil, nil, err
+		return nil, explain, err
 	}
 	// The SDK would hide the reason for a failed read, or ask for the same message again.
 	refuse := func(err error) { c.fail(conn, err) }
 	if c.server.Command != "" {
-		return c.spawn(conn.ctx, refuse)
+		transport, explainExit, err := c.spawn(conn.ctx, refuse)
+		if err != nil {
+			return nil, explain, err
+		}
+		session, err = c.greet(conn, transport)
+		return session, explainExit, err
 	}
-	address, err := url.Parse(c.server.URL)
-	if err != nil {
-		return nil, nil, err
+	web := &http.Client{Transport: limitTransport{conn.remote, refuse}}
+	older := &sdk.SSEClientTransport{Endpoint: c.server.URL, HTTPClient: web, MaxEventSize: maxMessageBytes}
+	if c.server.Transport() == protocol.MCPSSE {
+		session, err = c.greet(conn, older)
+		return session, explain, err
 	}
-	return &sdk.StreamableClientTransport{
-		Endpoint:     c.server.URL,
-		HTTPClient:   &http.Client{Transport: limitTransport{headerTransport{address, c.server.Headers}, refuse}},
-		MaxEventSize: maxMessageBytes,
-	}, func(err error) error { return err }, nil
-}
-
-// headerTransport adds the user's headers, but not after a redirect to another origin.
-type headerTransport struct {
-	origin  *url.URL
-	headers map[string]string
-}
-
-func (t headerTransport) RoundTrip(request *http.Request) (*http.Response, error) {
-	if request.Method == http.MethodDelete {
-		// Saying goodbye to a server that hangs must not hold up our exit. The answer has no body to read.
-		ctx, cancel := context.WithTimeout(request.Context(), exitTime)
-		defer cancel()
-		request = request.WithContext(ctx)
-	}
-	if request.URL.Scheme == t.origin.Scheme && request.URL.Host == t.origin.Host {
-		request = request.Clone(request.Context())
-		for name, value := range t.headers {
-			request.Header.Set(name, value)
+	session, err = c.greet(conn, &sdk.StreamableClientTransport{Endpoint: c.server.URL, HTTPClient: web, MaxEventSize: maxMessageBytes})
+	if err != nil && conn.remote.mayBeOlder() {
+		if session, olderErr := c.greet(conn, older); olderErr == nil {
+			return session, explain, nil
 		}
 	}
-	return http.DefaultTransport.RoundTrip(request)
+	return session, explain, err
 }
 
 func (c *client) spawn(ctx context.Context, refuse func(error)) (sdk.Transport, func(error) error, error) {
@@ -102,19 +92,33 @@ func (c *client) spawn(ctx context.Context, refuse func(error)) (sdk.Transport, 
 			err = exit
 		}
 		responses.Close()
-		if said := strings.TrimSpace(text.Valid(string(stderr))); said != "" {
+		if said := stderr.String(); said != "" {
 			err = fmt.Errorf("%w; it printed: %s", err, said)
 		}
 		return err
 	}
-	limited := &limitReader{ReadCloser: responses, framing: byValue, refuse: refuse}
+	limited := &limitReader{framing: byValue, refuse: refuse}
+	limited.ReadCloser = &bannerFilter{
+		Closer: responses, lines: bufio.NewReaderSize(responses, 64<<10), inMessage: func() bool { return limited.depth > 0 }, skipped: &stderr,
+	}
 	return &sdk.IOTransport{Reader: limited, Writer: requests, MaxLineLength: maxMessageBytes}, explain, nil
 }
 
 // lastWords keeps the end of what is written to it.
-type lastWords string
+type lastWords struct {
+	mu   sync.Mutex
+	tail string
+}
 
 func (w *lastWords) Write(p []byte) (int, error) {
-	*w = lastWords(text.Tail(string(*w)+string(p), 500))
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.tail = text.Tail(w.tail+string(p), 500)
 	return len(p), nil
+}
+
+func (w *lastWords) String() string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return strings.TrimSpace(text.Valid(w.tail))
 }

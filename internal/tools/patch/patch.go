@@ -4,6 +4,7 @@ package patch
 
 import (
 	"regexp"
+	"strings"
 	"sync"
 )
 
@@ -34,6 +35,17 @@ type Section struct {
 
 	content string // of an added file
 	chunks  []chunk
+}
+
+// Lines returns the text that a section removes, and the text that it inserts.
+func (s Section) Lines() (removed, inserted string) {
+	bySign := map[byte][]string{}
+	for _, c := range s.chunks {
+		for _, l := range c.lines {
+			bySign[l.sign] = append(bySign[l.sign], l.text)
+		}
+	}
+	return strings.Join(bySign['-'], "\n"), s.content + strings.Join(bySign['+'], "\n")
 }
 
 // A chunk is a change to one place in a file.

@@ -7,8 +7,10 @@ import (
 	"slices"
 	"sync"
 
+	"yoi/internal/instructions"
 	"yoi/internal/protocol"
 	"yoi/internal/tools"
+	"yoi/internal/tools/hooks"
 	"yoi/llm"
 	"yoi/worker"
 )
@@ -105,6 +107,29 @@ func (*Host) Turn() string { return "turn" }
 func (*Host) Recall(string) ([]llm.Block, bool, error) { return nil, false, nil }
 
 func (h *Host) Window() int { return h.WindowTokens }
+
+func (*Host) Hooks() hooks.Set { return hooks.Set{} }
+
+func (*Host) Starting(worker.ToolCall) {}
+
+// errNoSession is the answer of what only a real session can do.
+var errNoSession = errors.New("this is tested through a real session")
+
+func (*Host) SetPlan([]protocol.PlanStep) error { return errNoSession }
+
+func (*Host) Ask(context.Context, worker.ToolCall, []protocol.Question) ([]string, error) {
+	return nil, errNoSession
+}
+
+func (*Host) Delegate(context.Context, worker.ToolCall, instructions.Agent, string) (worker.ToolResult, error) {
+	return worker.ToolResult{}, errNoSession
+}
+
+func (*Host) CanAsk() bool { return false }
+
+func (*Host) AskFor(context.Context, string, []protocol.Question) ([]string, error) {
+	return nil, errNoSession
+}
 
 func (*Host) Mark() int { return 0 }
 

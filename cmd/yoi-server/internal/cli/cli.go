@@ -34,9 +34,10 @@ Usage:
                                  take newer prices and context windows from LiteLLM's public table, or from a copy
   yoi-server models --window TOKENS ollama/NAME
                                  make a copy of an Ollama model with that context window; the weights are shared
-  yoi-server doctor              show each provider's state, and how to fix any problem
+  yoi-server doctor              show the state of each provider and MCP server, and how to fix any problem
   yoi-server login [PROVIDER]    store an API key, read from the terminal or stdin
-  yoi-server logout PROVIDER     remove a stored API key
+  yoi-server login SERVER        sign in to an MCP server in the browser; write mcp:SERVER if a provider has that name
+  yoi-server logout NAME         remove a stored API key, or the sign-in to an MCP server
   yoi-server usage               show tokens, cost, budgets and quotas
       --since DAY                  from this date on, such as 2026-12-01; the default is the first of the month
   yoi-server sessions [WORD...]  list the sessions, or those that have these words

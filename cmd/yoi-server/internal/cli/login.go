@@ -17,6 +17,10 @@ import (
 
 func login(ctx context.Context, o *options) error {
 	return withCore(o, func(c *core.Core, t *terminal) error {
+		signIn := func(servers *account.MCPServers, name string) error { return loginMCP(ctx, t, servers, name) }
+		if isServer, err := withMCPServer(c.Account, o.args, signIn); isServer {
+			return err
+		}
 		p, err := keyedProvider(ctx, c.Account, o.args)
 		if err != nil {
 			return err
@@ -59,7 +63,7 @@ func keyedProvider(ctx context.Context, a *account.Account, args []string) (*cat
 	}
 	switch p := entries.Provider(id); {
 	case p == nil:
-		return nil, fmt.Errorf("name one of these providers: %s", list)
+		return nil, fmt.Errorf("name an MCP server of your configuration, or one of these providers: %s", list)
 	case p.Auth == catalog.AuthCodex:
 		return nil, fmt.Errorf("%s uses the Codex CLI's own login; run `codex login` or `codex logout`", p.ID)
 	case p.Auth == catalog.AuthNone:
@@ -122,6 +126,10 @@ func logout(_ context.Context, o *options) error {
 		return errors.New("name the provider, as in: yoi-server logout openai")
 	}
 	return withCore(o, func(c *core.Core, t *terminal) error {
+		signOut := func(servers *account.MCPServers, name string) error { return logoutMCP(t, servers, name) }
+		if isServer, err := withMCPServer(c.Account, o.args, signOut); isServer {
+			return err
+		}
 		id := strings.ToLower(o.args[0])
 		err := c.Account.RemoveKey(id)
 		if err == nil {

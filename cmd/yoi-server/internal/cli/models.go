@@ -97,6 +97,9 @@ func doctor(ctx context.Context, o *options) error {
 			return err
 		}
 		fmt.Println()
+		if err := showMCPServers(ctx, c.Account); err != nil {
+			return err
+		}
 		usable, err := c.Account.CheckModels(ctx)
 		for _, model := range usable {
 			role := "default model"

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -77,6 +78,11 @@ func (t *terminal) Notify(n protocol.Notification) {
 			lines := strings.Split(strings.TrimSpace(*cmp.Or(n.Content[0].Text, new(""))), "\n")
 			t.note("  %s: %.200s", n.Status, strings.TrimPrefix(lines[len(lines)-1], string(n.Status)+": "))
 		}
+	case *protocol.PlanUpdated:
+		marks := map[protocol.StepStatus]string{protocol.StepPending: " ", protocol.StepInProgress: ">", protocol.StepCompleted: "x"}
+		for _, step := range n.Steps {
+			t.note("  [%s] %s", marks[step.Status], step.Text)
+		}
 	case *protocol.SessionWarning:
 		t.unapproved = t.unapproved || n.Code == "approval_denied"
 		t.note("warning: %s", n.Message)
@@ -122,7 +128,7 @@ func (t *terminal) note(format string, args ...any) {
 }
 
 func (*terminal) Capabilities() protocol.Capabilities {
-	return protocol.Capabilities{Approvals: isTerminal(os.Stdin)}
+	return protocol.Capabilities{Approvals: isTerminal(os.Stdin), Questions: isTerminal(os.Stdin)}
 }
 
 func (t *terminal) Approve(ctx context.Context, p protocol.ApproveParams) (protocol.ApproveResult, error) {
@@ -152,6 +158,31 @@ func (t *terminal) Approve(ctx context.Context, p protocol.ApproveParams) (proto
 		return protocol.ApproveResult{Decision: protocol.Deny}, err
 	}
 	return protocol.ApproveResult{Decision: protocol.Deny, Message: line}, err
+}
+
+func (t *terminal) Ask(ctx context.Context, p protocol.AskParams) (result protocol.AskResult, err error) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	stdin().Reset(os.Stdin)
+	dropTypeAhead()
+	if p.Title != "" {
+		t.note("%s", p.Title)
+	}
+	for _, q := range p.Questions {
+		t.note("%s", q.Text)
+		for i, option := range q.Options {
+			t.note("  %d = %s", i+1, option)
+		}
+		line, err := prompt(ctx, "Answer (Enter skips, Ctrl-D declines): ")
+		if err != nil {
+			return protocol.AskResult{}, ctx.Err()
+		}
+		if n, _ := strconv.Atoi(line); n > 0 && n <= len(q.Options) && !slices.Contains(q.Options, line) {
+			line = q.Options[n-1]
+		}
+		result.Answers = append(result.Answers, line)
+	}
+	return result, nil
 }
 
 func (*terminal) CallTool(context.Context, protocol.ToolCallParams) (protocol.ToolCallResult, error) {

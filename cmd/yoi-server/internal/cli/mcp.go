@@ -1,0 +1,93 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"runtime"
+	"slices"
+	"strings"
+
+	"yoi/internal/account"
+	"yoi/internal/protocol"
+)
+
+// mcpPrefix tells an MCP server from a provider with the same name.
+const mcpPrefix = "mcp:"
+
+// withMCPServer calls f if the argument of login or logout names an MCP server, and reports whether it does.
+func withMCPServer(a *account.Account, args []string, f func(servers *account.MCPServers, name string) error) (isServer bool, err error) {
+	name, explicit := strings.CutPrefix(strings.Join(args, ""), mcpPrefix)
+	if entries, err := a.Catalog(); !explicit && (err != nil || name == "" || entries.Provider(name) != nil) {
+		return false, nil
+	}
+	servers, err := a.MCPServers()
+	if err != nil {
+		return true, err
+	}
+	defer servers.Close()
+	switch {
+	case slices.Contains(servers.Names(), name):
+		return true, f(servers, name)
+	case explicit:
+		return true, fmt.Errorf("there is no MCP server %q in config.toml or mcp.json; yoi-server doctor lists them", name)
+	}
+	return false, nil
+}
+
+func loginMCP(ctx context.Context, t *terminal, servers *account.MCPServers, name string) error {
+	state, err := servers.Login(ctx, name, func(url string) {
+		t.note("To sign in to %s, open this page in a browser on this machine:\n%s", name, url)
+		if isTerminal(os.Stdin) {
+			openBrowser(url)
+		}
+	})
+	switch {
+	case err != nil:
+		return err
+	case state.Status != protocol.MCPReady:
+		return errors.New("the sign-in is stored, but: " + state.Message)
+	}
+	t.note("You are signed in to %s, which has %d tools.", name, state.Tools)
+	return nil
+}
+
+// openBrowser may fail, since the address has been printed too.
+func openBrowser(url string) {
+	argv := []string{"xdg-open", url}
+	switch runtime.GOOS {
+	case "darwin":
+		argv[0] = "open"
+	case "windows":
+		argv = []string{"rundll32", "url.dll,FileProtocolHandler", url}
+	}
+	_ = exec.Command(argv[0], argv[1:]...).Start()
+}
+
+func logoutMCP(t *terminal, servers *account.MCPServers, name string) error {
+	removed, err := servers.Logout(name)
+	if err == nil && !removed {
+		return fmt.Errorf("there is no stored sign-in to %s", name)
+	} else if err == nil {
+		t.note("The sign-in to %s is removed.", name)
+	}
+	return err
+}
+
+// showMCPServers starts each server to see whether it works.
+func showMCPServers(ctx context.Context, a *account.Account) error {
+	servers, err := a.MCPServers()
+	if err != nil || len(servers.Names()) == 0 {
+		return err
+	}
+	defer servers.Close()
+	out := newTable()
+	out.row("MCP SERVER", "STATE", "TOOLS", "FIX")
+	for _, state := range servers.Check(ctx) {
+		out.row(state.Name, strings.ReplaceAll(string(state.Status), "_", " "), state.Tools, strings.Join(strings.Fields(state.Message), " "))
+	}
+	defer fmt.Println()
+	return out.Flush()
+}

@@ -1,0 +1,146 @@
+package session
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/google/uuid"
+
+	"yoi/internal/instructions"
+	"yoi/internal/protocol"
+	"yoi/internal/store"
+	"yoi/internal/strictjson"
+	"yoi/internal/text"
+	"yoi/llm"
+	"yoi/worker"
+)
+
+// subagentPrompt follows the parent's system prompt.
+const subagentPrompt = "You are a subagent: another agent has given you one piece of work. It sees only your last message, so make that a complete, brief report. " +
+	"Other agents may be working in the same folder, so change only what you were asked to."
+
+// A subagent is what makes a session the child of a turn. It lasts as long as its one turn.
+type subagent struct {
+	parent *turn
+	agent  instructions.Agent
+	model  string
+	// call is the parent's task call.
+	call worker.ToolCall
+}
+
+// delegated is what one turn's subagents have done.
+type delegated struct {
+	mu      sync.Mutex
+	started int
+	calls   []protocol.Call
+}
+
+// admit counts a subagent, unless the turn has had all that it may.
+func (d *delegated) admit(limit int) bool {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.started++
+	return d.started <= limit
+}
+
+func (d *delegated) add(id string, calls []protocol.Call) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for _, call := range calls {
+		call.SubagentID = id
+		d.calls = append(d.calls, call)
+	}
+}
+
+// root returns the session whose rights, caps and undo apply: the parent of a running subagent, and otherwise itself.
+func (s *session) root() *session {
+	if s.subagent != nil {
+		return s.subagent.parent.session
+	}
+	return s
+}
+
+func errSubagent(id string) error {
+	return strictjson.Mistakef("sessionId", "%q is a subagent's, which can only be read, cancelled or forked; it is deleted with its parent", id)
+}
+
+// Cancel ends a running subagent's turn. For any other session, which package queue cancels, it only checks that it exists.
+func (m *Manager) Cancel(id string) error {
+	if s := m.lookup(id); s != nil && s.subagent != nil {
+		if t := s.turn.Load(); t != nil {
+			t.cancel()
+		}
+	}
+	return m.Find(id)
+}
+
+// Delegate implements tools.Host. The child's turn is an ordinary one, under the parent's configuration.
+func (s *session) Delegate(ctx context.Context, call worker.ToolCall, agent instructions.Agent, task string) (worker.ToolResult, error) {
+	parent := s.turn.Load()
+	model, err := parent.modelFor(ctx, agent)
+	if err != nil {
+		return worker.ToolResult{}, err
+	}
+	if limit := parent.prompt.setup.Agents.MaxPerTurn; !parent.delegated.admit(limit) {
+		s.journal.WarnOnce("agents "+parent.id, "agent_limit", fmt.Sprintf("the model asked for more than %d subagents in one turn, which is the limit of agents.max_per_turn", limit))
+		return worker.TextResult(worker.ToolDenied, fmt.Sprintf("Not started: a turn may have %d subagents. Do the rest yourself.", limit)), nil
+	}
+	p, err := parent.spawn(&subagent{parent, agent, model, call}, task)
+	if err != nil {
+		return worker.ToolResult{}, err
+	}
+	defer parent.dismiss(p.session)
+	outcome, err := p.play(ctx, protocol.SendParams{Content: protocol.Content{protocol.TextPart(task)}})
+	parent.delegated.add(p.session.id, outcome.Calls)
+
+	result := worker.ToolResult{Status: worker.ToolError, Content: p.toolbox.workspace.Report(outcome.Text)}
+	ending := fmt.Sprintf("[The subagent did not finish: it stopped with %s.]", outcome.StopReason)
+	switch {
+	case err != nil:
+		ending = "[The subagent failed: " + text.Head(err.Error(), 2000) + "]"
+	case outcome.StopReason == worker.StopCancelled:
+		result.Status, ending = worker.ToolCancelled, "[The user cancelled the subagent.]"
+	case outcome.StopReason == worker.StopDone && strings.TrimSpace(outcome.Text) == "":
+		ending = "[The subagent gave no answer.]"
+	case outcome.StopReason == worker.StopDone:
+		result.Status = worker.ToolOK
+		return result, nil
+	}
+	result.Content = append(result.Content, llm.Note(ending))
+	return result, nil
+}
+
+// spawn stores and holds a child session, and returns the prompt for its turn.
+func (t *turn) spawn(a *subagent, task string) (*prompt, error) {
+	s, kit, settings := t.session, t.prompt.kit.narrowed(a.agent), t.prompt.settings
+	if a.model != settings.Model {
+		// A cheap model's outage must not lead to the parent's paid fallback, and the rest was chosen for another model.
+		settings.Fallback, settings.Reasoning, settings.Temperature = []string{}, nil, nil
+	}
+	settings.Model, settings.Title = a.model, text.OneLine(a.agent.Name+": "+task, 60)
+	settings.System = joinSections(settings.System, subagentPrompt, a.agent.Prompt)
+	settings.MaxSteps = min(settings.MaxSteps, cmp.Or(a.agent.MaxSteps, settings.MaxSteps))
+	settings.BuiltinTools, settings.Tools, settings.MCPServers = append([]string{}, kit.builtin...), kit.client, nil
+
+	stored := &store.Session{ID: NewID(), UUID: uuid.NewString(), Cwd: s.cwd, Settings: settings, ParentID: s.id}
+	if err := s.manager.add(stored, nil, s.store == s.manager.memory, a); err != nil {
+		return nil, err
+	}
+	child := s.manager.lookup(stored.ID)
+	box := &toolbox{workspace: t.prompt.toolbox.workspace.ForSubagent(child)}
+	return &prompt{session: child, turnID: NewID(), setup: t.prompt.setup, settings: settings, toolbox: box, kit: &kit}, nil
+}
+
+// dismiss lets go of a child that has ended. That of an ephemeral session is forgotten.
+func (t *turn) dismiss(child *session) {
+	m := child.manager
+	free := child.store.Unlock
+	if child.store == m.memory {
+		free = child.store.Hide // which is swept with the parent
+	}
+	// If that fails, the child only stays locked until this process ends.
+	_ = m.release(child, func(key int64) error { _ = free(key); return nil })
+}
