@@ -115,3 +115,13 @@ func (w *world) tree() string {
 func (w *world) relative(result gjson.Result) gjson.Result {
 	return gjson.Parse(strings.ReplaceAll(result.Raw, w.cwd+"/", ""))
 }
+
+func (s *server) rewind(params obj) gjson.Result {
+	s.t.Helper()
+	return s.relative(s.call("session/rewind", about(params)))
+}
+
+func (s *server) redo() gjson.Result {
+	s.t.Helper()
+	return s.relative(s.call("session/redo", about()))
+}

@@ -14,16 +14,6 @@ import (
 	"github.com/tidwall/gjson"
 )
 
-func (s *server) rewind(params obj) gjson.Result {
-	s.t.Helper()
-	return s.relative(s.call("session/rewind", about(params)))
-}
-
-func (s *server) redo() gjson.Result {
-	s.t.Helper()
-	return s.relative(s.call("session/redo", about()))
-}
-
 var withCommands = obj{"commands": true}
 
 func TestUndoAndRedoEveryKindOfChange(t *testing.T) {

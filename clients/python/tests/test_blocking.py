@@ -44,6 +44,16 @@ class BlockingTest(Case):
             self.assertEqual(turn.result()["stopReason"], "cancelled")
             self.assertEqual(seen, list(range(1, turn.view.end["seq"] + 1)))
 
+    def test_questions_are_answered_or_declined(self):
+        question = calls("question", questions=[{"text": "Which?"}])
+        self.script(question, question, {"text": "Done."})
+        answers = iter([["B"], None])
+        with Client(env=self.env, ask=lambda request: next(answers)) as client:
+            events = list(client.create_session(cwd=self.work).send("Ask."))
+        ends = [event["params"] for event in events if event["method"] == "tool/end"]
+        self.assertEqual([end["status"] for end in ends], ["ok", "denied"])
+        self.assertIn("A: B", ends[0]["content"][0]["text"])
+
     def test_a_tool_is_answered_however_it_ends(self):
         def exits():
             sys.exit(3)

@@ -34,6 +34,8 @@ class ClientOptions(TypedDict, total=False):
     """Added to this process's environment."""
     approve: Callback[protocol.ApproveParams, protocol.Decision | protocol.ApproveResult]
     """Asks the user. Without it, whatever needs approval is denied."""
+    ask: Callback[protocol.AskParams, Sequence[str] | None]
+    """Returns an answer to each question, or None if the user declines. Without it, the model cannot ask."""
     read_file: Callback[protocol.ReadParams, str | None]
     """Returns the text of an unsaved buffer, or None to use the disk."""
     write_file: Callback[protocol.WriteParams, bool]
@@ -59,6 +61,7 @@ class AsyncClient(AsyncRequests):
         self._started = await self._spawn()
         capabilities: protocol.Capabilities = {
             "approvals": bool(self._options.get("approve")),
+            "questions": bool(self._options.get("ask")),
             "fs": bool(self._options.get("read_file") or self._options.get("write_file")),
         }
         try:
@@ -147,6 +150,8 @@ class AsyncClient(AsyncRequests):
             case "tool/approve":
                 answer = await call(self._options["approve"], params)
                 return {"decision": answer} if isinstance(answer, str) else answer
+            case "user/ask":
+                return {"answers": list(await call(self._options["ask"], params) or ())}
             case "fs/read":
                 read = self._options.get("read_file")
                 return {"text": await call(read, params) if read else None}

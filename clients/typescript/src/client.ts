@@ -14,6 +14,8 @@ export interface ClientOptions extends ServerOptions {
   clientInfo?: protocol.ProgramInfo;
   /** Asks the user. Without it, whatever needs approval is denied. */
   approve?: Callback<protocol.ApproveParams, protocol.Decision | protocol.ApproveResult>;
+  /** Returns an answer to each question, or nothing if the user declines. Without it, the model cannot ask. */
+  ask?: Callback<protocol.AskParams, string[] | null | undefined>;
   /** Returns the text of an unsaved buffer, or null to use the disk. */
   readFile?: Callback<protocol.ReadParams, string | null | undefined>;
   /** Writes through a buffer and returns true, or returns false to leave the write to the server. */
@@ -55,7 +57,8 @@ export class Client extends EventEmitter<ClientEvents> {
   static async connect(options: ClientOptions = {}): Promise<Client> {
     const server = await Server.start(options);
     const client = new Client(server, options);
-    const capabilities = { approvals: !!options.approve, fs: !!(options.readFile ?? options.writeFile) };
+    const { approve, ask, readFile, writeFile } = options;
+    const capabilities = { approvals: !!approve, questions: !!ask, fs: !!(readFile ?? writeFile) };
     try {
       client.info = await client.request("initialize", { clientInfo: options.clientInfo, capabilities });
     } catch (error) {
@@ -68,7 +71,7 @@ export class Client extends EventEmitter<ClientEvents> {
 
   private constructor(
     private readonly server: Server,
-    { approve, readFile, writeFile }: ClientOptions,
+    { approve, ask, readFile, writeFile }: ClientOptions,
   ) {
     super();
     server.child.stderr.on("data", (text: string) => this.emit("stderr", text));
@@ -87,6 +90,7 @@ export class Client extends EventEmitter<ClientEvents> {
       const answer = (await approve?.(params, signal)) ?? "deny";
       return typeof answer === "string" ? { decision: answer } : answer;
     });
+    this.answer("user/ask", async (params, signal) => ({ answers: (await ask?.(params, signal)) ?? [] }));
     this.answer("fs/read", async (params, signal) => ({ text: (await readFile?.(params, signal)) ?? null }));
     this.answer("fs/write", async (params, signal) => ({ written: (await writeFile?.(params, signal)) ?? false }));
   }

@@ -71,6 +71,17 @@ test("approval", async (t) => {
   assert.deepEqual(readdirSync(work), ["a"]);
 });
 
+test("questions", async (t) => {
+  const question = calls("question", { questions: [{ text: "Which?", options: ["A", "B"] }] });
+  const { open, work } = await setUp(t, question, question, { text: "Done." });
+  const answers = [["B"], undefined];
+  const { session } = await open({ ask: () => answers.shift() }, { cwd: work });
+  const turn = session.send("Ask.");
+  await turn.result;
+  assert.match(told(turn.view.blocks[0]).join(), /^ok,[^]*A: B/);
+  assert.match(told(turn.view.blocks[1]).join(), /^denied,/);
+});
+
 test("buffers", async (t) => {
   const edit = calls("edit", { path: "a", old_text: "unsaved", new_text: "new" });
   const { open, work } = await setUp(t, calls("read", { path: "a" }), edit, { text: "Done." });

@@ -198,11 +198,11 @@ func (c *client) greet(conn *connection, transport sdk.Transport) (*sdk.ClientSe
 	}
 	cwd := c.pool.cwd
 	if cwd != "" {
-		options.Capabilities.RootsV2 = &sdk.RootCapabilities{}
+		options.Capabilities.RootsV2 = &sdk.RootCapabilities{} //nolint:staticcheck // deprecated, but servers still ask for roots
 	}
 	client := sdk.NewClient(&sdk.Implementation{Name: "yoi-server", Version: version.Number}, options)
 	if cwd != "" {
-		client.AddRoots(&sdk.Root{Name: filepath.Base(cwd), URI: files.URI(cwd)})
+		client.AddRoots(&sdk.Root{Name: filepath.Base(cwd), URI: files.URI(cwd)}) //nolint:staticcheck // as above
 	}
 	return client.Connect(conn.ctx, transport, nil)
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"net/http"
 	"os"
 	"path/filepath"
 	"sync"
@@ -98,7 +99,7 @@ func (v *vault) renew(url, stale string) (credential, error) {
 		switch {
 		case err == nil:
 			c.setToken(token)
-		case answered && (refusal.Response.StatusCode == 400 || refusal.Response.StatusCode == 401):
+		case answered && (refusal.Response.StatusCode == http.StatusBadRequest || refusal.Response.StatusCode == http.StatusUnauthorized):
 			c.RefreshToken = "" // the sign-in has ended, which the server's next answer will show
 		case answered: // its body may quote the token
 			return fmt.Errorf("its sign-in could not be renewed: %s", refusal.Response.Status)
