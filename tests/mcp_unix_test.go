@@ -77,11 +77,12 @@ func TestStructuredContentIsShownOnce(t *testing.T) {
 	server := echoServer()
 	server.AddTool(&sdk.Tool{Name: "list", InputSchema: obj{"type": "object"}}, func(_ context.Context, r *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
 		result := mcpText(gjson.GetBytes(r.Params.Arguments, "text").Str)
-		result.StructuredContent = obj{"items": []string{"apple"}}
+		result.StructuredContent = obj{"items": []any{"<a>", 1.5, int64(1<<62 + 1)}}
 		return result, nil
 	})
 	s := w.worker("full", deny, remoteAt(w.host(streamable(server))))
-	for text, want := range map[string]string{"1 item": "1 item\n" + `{"items":["apple"]}`, `{ "items": ["apple"] }`: `{ "items": ["apple"] }`, `["apple"]`: `["apple"]`} {
+	const items = `["<a>",1.5,4611686018427387905]`
+	for text, want := range map[string]string{"1 item": "1 item\n" + `{"items":` + items + "}", `{ "items": ` + items + " }": `{ "items": ` + items + " }", items: items} {
 		equal(t, s.do("ok", tool("mcp__m__list", obj{"text": text})), want)
 	}
 }

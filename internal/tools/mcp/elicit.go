@@ -143,8 +143,7 @@ func (f form) fill(answers []string) (content map[string]any, err error) {
 // elicit puts a server's form to the user. It does so only while a request of ours is under way, and no longer.
 func (c *client) elicit(ctx context.Context, conn *connection, p *sdk.ElicitParams) (*sdk.ElicitResult, error) {
 	var f form
-	schema, _ := json.Marshal(p.RequestedSchema) // it came from JSON
-	if err := json.Unmarshal(schema, &f); err != nil || p.URL != "" || len(f.Properties) > maxFields {
+	if err := json.Unmarshal([]byte(encode(p.RequestedSchema)), &f); err != nil || p.URL != "" || len(f.Properties) > maxFields {
 		return nil, fmt.Errorf("only a form of up to %d plain fields can be shown", maxFields)
 	}
 	ctx, done := conn.requests.asking(ctx)

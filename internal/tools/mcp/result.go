@@ -1,13 +1,13 @@
 package mcp
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"reflect"
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"yoi/llm"
@@ -27,9 +27,10 @@ func convert(result *sdk.CallToolResult, clip func(string) string) worker.ToolRe
 	for _, content := range result.Content {
 		p.add(content)
 	}
-	if result.StructuredContent != nil && !p.repeat(result.StructuredContent) {
-		structured, _ := json.Marshal(result.StructuredContent, json.Deterministic(true)) // it came from JSON
-		p.note("%s", structured)
+	if result.StructuredContent != nil {
+		if structured := encode(result.StructuredContent); !p.repeat(structured) {
+			p.texts = append(p.texts, structured)
+		}
 	}
 	converted := worker.ToolResult{Status: worker.ToolOK, Content: p.images}
 	if result.IsError {
@@ -41,11 +42,21 @@ func convert(result *sdk.CallToolResult, clip func(string) string) worker.ToolRe
 	return converted
 }
 
+// encode writes a value that the SDK has decoded. It uses encoding/json, because the SDK may keep numbers in that package's type.
+func encode(value any) string {
+	var encoded strings.Builder
+	encoder := json.NewEncoder(&encoded)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value) // it came from JSON
+	return strings.TrimSpace(encoded.String())
+}
+
 // repeat reports whether the texts already say all that a structured result does. Most servers send it as JSON
 // text too, or wrap their text in an object of one member.
-func (p *parts) repeat(structured any) bool {
-	forms := []any{structured}
-	if object, _ := structured.(map[string]any); len(object) == 1 {
+func (p *parts) repeat(structured string) bool {
+	forms := make([]any, 1)
+	_ = json.Unmarshal([]byte(structured), &forms[0]) // encode wrote it
+	if object, _ := forms[0].(map[string]any); len(object) == 1 {
 		forms = slices.AppendSeq(forms, maps.Values(object))
 	}
 	return slices.ContainsFunc(p.texts, func(written string) bool {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/go-json-experiment/json"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"yoi/internal/text"
@@ -39,12 +38,12 @@ func legalName(server, tool string) string {
 }
 
 func (c *client) adapt(tool *sdk.Tool) tools.Tool {
-	schema, err := json.Marshal(tool.InputSchema, json.Deterministic(true))
-	if err != nil || schema[0] != '{' {
-		schema = []byte(`{"type":"object"}`)
+	schema := encode(tool.InputSchema)
+	if !strings.HasPrefix(schema, "{") {
+		schema = `{"type":"object"}`
 	}
 	name := tool.Name // Run must not keep the whole decoded tool alive
-	declaration := llm.Tool{Name: legalName(c.server.Name, name), Description: text.Head(tool.Description, maxDescriptionBytes), InputSchema: string(schema)}
+	declaration := llm.Tool{Name: legalName(c.server.Name, name), Description: text.Head(tool.Description, maxDescriptionBytes), InputSchema: schema}
 	return tools.Tool{
 		Tool: worker.Tool{Tool: declaration, Parallel: tool.Annotations != nil && tool.Annotations.ReadOnlyHint},
 		Plan: func(ctx context.Context, call worker.ToolCall) (tools.Action, error) {
