@@ -167,7 +167,7 @@ func TestAFailingHookIsReportedAndTheCallGoesAhead(t *testing.T) {
 	contains(t, s.seen("session/warning").Raw, "exit status 127", "not a hook's JSON", "maybe", "did not end within 50ms")
 
 	for config, problem := range map[string]string{
-		hook("Stopped", "", "x"): "hook[0].event", hook("Stop", "(", "x"): "hook[0].match", hook("Stop", "", " "): "needs a command",
+		hook("Stopped", "", "x"): "hook[0].event", hook("Stop", "(", "x"): "hook[0].match", hook("Stop", "", " "): "hook[0].command is required",
 	} {
 		w.configure(config)
 		contains(t, s.failSend("config", "Go").Raw, problem)

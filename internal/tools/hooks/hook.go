@@ -4,7 +4,6 @@ package hooks
 
 import (
 	"cmp"
-	"errors"
 	"regexp"
 	"slices"
 	"strings"
@@ -47,12 +46,12 @@ func (h *Hook) Check() error {
 	_, matchErr := regexp.Compile(h.pattern())
 	var commandErr, timeoutErr error
 	if strings.TrimSpace(h.Command) == "" {
-		commandErr = errors.New("a hook needs a command")
+		commandErr = strictjson.Mistakef("command", "is required")
 	}
 	if h.TimeoutSeconds < 0 || h.TimeoutSeconds > maxTimeout.Seconds() {
 		timeoutErr = strictjson.Mistakef("timeout_seconds", "must be from 0 to %v", maxTimeout.Seconds())
 	}
-	return cmp.Or(strictjson.OneOf("event", h.Event, points...), strictjson.Under(matchErr, "match"), strictjson.Under(commandErr, "command"), timeoutErr)
+	return cmp.Or(strictjson.OneOf("event", h.Event, points...), strictjson.Under(matchErr, "match"), commandErr, timeoutErr)
 }
 
 func (h *Hook) timeout() time.Duration {
