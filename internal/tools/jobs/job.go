@@ -12,6 +12,7 @@ import (
 
 	"yoi/internal/protocol"
 	"yoi/internal/tools/egress"
+	"yoi/internal/tools/permit"
 )
 
 const (
@@ -75,6 +76,11 @@ func (j *Job) watch() {
 			return
 		}
 	}
+}
+
+// isAt knows that a port is forwarded on 127.0.0.1 alone. The same number on ::1 may be another program's.
+func (p Port) isAt(host permit.Host) bool {
+	return host.Name == "127.0.0.1" && (host.Port == p.Number || host.Port == p.Host) || host.Name == "::1" && host.Port == p.Number
 }
 
 // Ports looks for the job's ports now, and returns them in order.

@@ -90,10 +90,9 @@ func (t *Table) Find(id string) (*Job, error) {
 
 // Serves reports whether a running job listens at a host, inside the sandbox or on this machine.
 func (t *Table) Serves(host permit.Host) bool {
-	port := host.Port
-	return (host.Name == "127.0.0.1" || host.Name == "::1") && slices.ContainsFunc(t.Running(), func(job *Job) bool {
+	return host.IsLoopback() && slices.ContainsFunc(t.Running(), func(job *Job) bool {
 		job.refresh(false)
-		return slices.ContainsFunc(job.knownPorts(), func(p Port) bool { return p.Number == port || p.Host == port })
+		return slices.ContainsFunc(job.knownPorts(), func(p Port) bool { return p.isAt(host) })
 	})
 }
 
