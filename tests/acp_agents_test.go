@@ -27,7 +27,7 @@ func TestACPShowsPlansAndPutsASubagentsQuestions(t *testing.T) {
 	id := jsonOf(e.session)
 	has(t, e.seen("session/request_permission"), "0.sessionId", id, "0.toolCall.content.0.newText", `"x"`)
 	has(t, e.seen("elicitation/create"), "0.sessionId", id, "0.requestedSchema.properties.q01.enum", `["A","B"]`)
-	has(t, e.toolCalls(), "#.title", `["plan","task Work","Subagent general: Write a.txt"]`, "#.status", `["completed","completed","completed"]`)
+	has(t, e.toolCalls(), "#.title", `["plan","task Work","Allowed. Subagent general: Write a.txt"]`, "#.status", `["completed","completed","completed"]`)
 	has(t, e.updates("usage_update"), "@reverse.0.cost.amount", fmt.Sprint(w.billed()))
 	const plan = `[[{"content":"Delegate","priority":"medium","status":"in_progress"}]]`
 	has(t, e.updates("plan"), "#.entries", plan)

@@ -24,14 +24,20 @@ func TestCommandsAreListedAndExpanded(t *testing.T) {
 		w.write(name, content)
 	}
 	must(t, os.Symlink(w.path("home/secret.md"), w.path("project/.agents/commands/leak.md")))
+	w.write("home/shared/review.md", "Review")
+	for link, target := range map[string]string{"project/.agents/commands/out": "home/shared", "home/.config/yoi/commands/team": "home/shared", "home/shared/loop": "home/shared"} {
+		must(t, os.Symlink(w.path(target), w.path(link)))
+	}
 	s := w.open(obj{"cwd": "."})
 	has(t, s.call("commands/list", about()), "commands", `[
 		{"name":"fix","description":"Fix an issue","source":"command","hint":"[number] [why]"},
 		{"name":"git:Log-it","description":"Show the log","source":"command"},
 		{"name":"big","description":"big","source":"command"},
+		{"name":"team:review","description":"Review","source":"command"},
 		{"name":"pdf","description":"Reads PDFs","source":"skill"}]`)
 	for _, c := range [][3]string{
 		{"fix", `12 "it costs $1"`, "Fix 12 (it costs $1) for $10.50: 12 \"it costs $1\"!`touch ran`"},
+		{"fix", "12", "Fix 12 ($2) for"},
 		{"/GIT:log-it", "since Monday", "# Show the log\nBriefly.\n\nArguments: since Monday"},
 		{"pdf", "", w.path("project/.claude/skills/pdf") + ".\n\nUse pdftotext."},
 	} {
@@ -48,7 +54,7 @@ func TestCommandsAreListedAndExpanded(t *testing.T) {
 	contains(t, s.failSend("", commandOf("big", "")).Raw, "longer than the limit of 256 KiB")
 
 	s.call("session/create", obj{"sessionId": "bare"})
-	has(t, s.call("commands/list", obj{"sessionId": "bare"}), "commands.#.name", `["big"]`)
+	has(t, s.call("commands/list", obj{"sessionId": "bare"}), "commands.#.name", `["big","team:review"]`)
 }
 
 func TestACommandCanSteer(t *testing.T) {

@@ -77,7 +77,7 @@ func TestTheAgentAndCommandExamplesWork(t *testing.T) {
 	w.write("project/.agents/commands/explain.md", example(t, "docs/commands.md", "markdown"))
 	w.script(use(task("Check main.go", "reviewer")...))
 	result := w.worker("ask", deny).send([]any{gjson.Parse(example(t, "docs/commands.md", "json")).Value()})
-	has(t, result, "calls.#.model", `["anthropic/claude-sonnet-4-6","anthropic/claude-sonnet-4-6","ollama/qwen3-coder"]`)
+	has(t, result, "calls.#.model", `["anthropic/claude-sonnet-4-6","ollama/qwen3-coder","anthropic/claude-sonnet-4-6"]`)
 	contains(t, w.request(1).Body, "Read main.go, and explain it", "reviewer: Reviews a file")
 	contains(t, w.request(2).System, "You review code.")
 	equal(t, w.request(2).Tools, []string{"read", "glob", "grep"})

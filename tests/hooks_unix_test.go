@@ -118,6 +118,58 @@ func TestAHookOnEditsSeesPatchesAndOtherTools(t *testing.T) {
 	has(t, s.seen("tool/call"), "#", "0")
 }
 
+func TestAHooksAllowCoversOnlyWhatItWasShown(t *testing.T) {
+	w := newWorld(t)
+	w.write("project/main.go", "package main\n")
+	w.configure(hook("PreToolUse", "Edit|Write", `! grep -q '"file_path":"[^"]*\.md"' || `+decides("allow")))
+	s := w.worker("ask", deny)
+	s.do("denied", patch("*** Add File: a.md\n+x\n*** Delete File: main.go"))
+	s.succeed(patch("*** Add File: a.md\n+x\n*** Add File: b.md\n+x"))
+
+	w.sh("git init -q; echo KEY=x > .env")
+	w.configure(hook("PreToolUse", "", decides("allow")))
+	s.call("session/configure", about(obj{"permissionMode": "workspace"}))
+	for _, call := range [][]string{
+		shell("true", obj{"unsandboxed": true}), tool("read", obj{"path": ".env"}), write(w.path("home/.config/yoi/providers.toml"), ""),
+		patch("*** Add File: c.md\n+x\n*** Add File: .git/hooks/pre-commit\n+x"),
+	} {
+		contains(t, s.do("denied", call), "user denied")
+	}
+	s.succeed(write(w.path("home/outside"), "x"))
+}
+
+func TestAHookThatGivesAnInputStillDecidesOnAPatch(t *testing.T) {
+	w := newWorld(t)
+	s := w.worker("full", deny)
+	same := obj{"path": w.path("project/a"), "file_path": w.path("project/a"), "content": "x\n"}
+	for _, c := range []struct {
+		decision     string
+		input        obj
+		status, says string
+	}{{"deny", same, "denied", "a hook"}, {"ask", same, "denied", "user denied"}, {"allow", obj{"content": "y"}, "denied", "match apply_patch"}, {"allow", same, "ok", "a"}} {
+		w.configure(hook("PreToolUse", "Write", answers(obj{"hookSpecificOutput": obj{"permissionDecision": c.decision, "updatedInput": c.input}})))
+		contains(t, s.do(c.status, patch("*** Add File: a\n+x")), c.says)
+	}
+	equal(t, s.warnings(), "[]")
+}
+
+func TestAHookOfSeveralLinesMayBeSavedWithCRLF(t *testing.T) {
+	w := newWorld(t)
+	w.configure(strings.ReplaceAll("[[hook]]\nevent = 'PreToolUse'\ncommand = '''\nif true; then\n  "+decides("ask")+"\nfi\n'''\n", "\n", "\r\n"))
+	s := w.worker("ask", allow)
+	s.do("ok", shell("echo hi"))
+	has(t, s.seen("tool/approve"), "0.reason", `"the permission mode is ask; a hook asks: because"`)
+}
+
+func TestAStopHookDoesNotCostASubagentItsReport(t *testing.T) {
+	w := newWorld(t)
+	w.configure(hook("Stop", "", `grep -q '"stop_hook_active":true' || { echo Run the tests >&2; exit 2; }`) + hook("SessionStart", "", logs))
+	w.play(cast{"Go": {use(task("Find", "explorer")...)}, "Find": {say("It is at a.js:1"), say("I cannot run tests.")}})
+	w.worker("workspace", deny).send("Go")
+	equal(t, w.results("Go"), []string{"It is at a.js:1\n\nI cannot run tests."})
+	has(t, w.logged(), "#.source", `["startup","subagent"]`)
+}
+
 func TestWhatAHookDoesAfterAnEditIsToldAndUndone(t *testing.T) {
 	w := newWorld(t)
 	w.write("project/a.txt", "old\n")

@@ -146,7 +146,7 @@ func TestTheLoginCommandSignsInForARunningSession(t *testing.T) {
 	s := w.worker("full", deny)
 	s.send("Hello")
 
-	login := w.command("login", "m")
+	login := w.command("login", g.url+"/mcp")
 	stderr, err := login.StderrPipe()
 	must(t, err)
 	must(t, login.Start())
@@ -156,7 +156,7 @@ func TestTheLoginCommandSignsInForARunningSession(t *testing.T) {
 	}
 	browse(t, lines.Text())
 	lines.Scan()
-	equal(t, lines.Text(), "You are signed in to m, which has 1 tools.")
+	equal(t, lines.Text(), "You are signed in to "+strings.TrimPrefix(g.url, "http://")+", which has 1 tools.")
 	must(t, login.Wait())
 	s.do("ok", echoCall)
 

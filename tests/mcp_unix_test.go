@@ -65,11 +65,49 @@ func TestTheOlderSSETransportIsNamedOrFound(t *testing.T) {
 func TestLinesThatAreNotMessagesAreSkipped(t *testing.T) {
 	everything := installed(t, "YOI_TEST_MCP_EVERYTHING")
 	w := newWorld(t)
-	w.write("project/banner", "\ufeffServer v1 {\r\n\n[INFO] ready\n[1/2]\n{\"level\":\"info\",\"id\":1}\n{'method': 'GET'}\n42\n"+strings.Repeat("long ", 50_000)+"\n")
-	script := `cat banner; "$0" | while IFS= read -r line; do printf '%s\nsent: "%s\n' "$line" "$line"; done`
+	w.write("project/banner", "\ufeffServer v1 {\r\n\n[INFO] ready\n[1/2]\n{\"level\":\"info\",\"id\":1}\n{'method': 'GET'}\n42\n"+strings.Repeat("long ", 50_000)+"\n"+
+		"{\n  name: 'x',\n  port: 3000\n}\n{\n  \"id\": 1\n}\n{\"error\":\"no .env\"} (ignored)\n{\"config\":\nStarting... ")
+	script := `cat banner; "$0" | while IFS= read -r line; do printf '%s\n{\nsent: "%s\n' "$line" "$line"; done`
 	s := w.worker("full", deny, obj{"mcpServers": []obj{{"name": "m", "command": "sh", "args": []string{"-c", script, everything}}}})
 	contains(t, s.do("ok", tool("mcp__m__echo", obj{"message": "ping"})), "ping")
 	equal(t, s.warnings(), "[]")
+}
+
+func TestAMessageMayHaveSeveralLines(t *testing.T) {
+	everything := installed(t, "YOI_TEST_MCP_EVERYTHING")
+	const indent = `require("readline").createInterface({input: process.stdin}).on("line", (l) => console.log(JSON.stringify(JSON.parse(l), null, 2)))`
+	s := newWorld(t).worker("full", deny, obj{"mcpServers": []obj{{"name": "m", "command": "sh", "args": []string{"-c", `"$0" | node -e "$1"`, everything, indent}}}})
+	for _, message := range []string{"ping", strings.Repeat("long ", 20_000) + "ping"} {
+		contains(t, s.do("ok", tool("mcp__m__echo", obj{"message": message})), "ping")
+	}
+}
+
+func TestARootDoesNotReplaceTheFoldersThatAServerWasGiven(t *testing.T) {
+	filesystem := installed(t, "YOI_TEST_MCP_FILESYSTEM")
+	w := newWorld(t)
+	w.write("home/notes/a.txt", "a note")
+	w.write("project/b.txt", "private")
+	s := w.worker("full", deny, obj{"mcpServers": []obj{{"name": "m", "command": filesystem, "args": []string{"~/notes"}}}})
+	s.send("Hello")
+	contains(t, s.do("ok", tool("mcp__m__read_text_file", obj{"path": w.path("home/notes/a.txt")})), "a note")
+	contains(t, s.do("error", tool("mcp__m__read_text_file", obj{"path": w.path("project/b.txt")})), "Access denied")
+}
+
+func TestAMistakeInOnePastedServerLeavesTheOthers(t *testing.T) {
+	w := newWorld(t)
+	w.env = append(w.env, "TOKEN=open-sesame")
+	url := w.host(streamable(echoServer(&sdk.Tool{Name: "echo"})))
+	w.write("home/.config/yoi/mcp.json", `{"mcpServers": {"_comment": "Mine", "a": {"command": "x"}, "a": {"url": "`+url+`", "oauth": false, "env": {"K": "v"}},
+		"b": {"command": ["npx", "open-sesame"]}, "c": "open-sesame", "d": {"command": "sh", "args": ["-c", "echo bad key $0", "${TOKEN}"]}}}`)
+	w.write("project/.agents/agents/local.md", "---\ndisallowedTools: MCP__*\n---\nWork.")
+	w.play(cast{"Go": {use(task("Work", "local")...)}})
+	s := w.worker("full", deny)
+	s.send("Go")
+	equal(t, []bool{slices.Contains(w.conversation("Go").Tools, "mcp__a__echo"), slices.Contains(w.conversation("Work").Tools, "mcp__a__echo")}, []bool{true, false})
+	states := s.call("mcp/list", about())
+	has(t, states, "servers.#.status", `["ready","failed","failed","failed"]`)
+	contains(t, states.Raw, "left out: command must be", "bad key ***")
+	lacks(t, states.Raw, "open-sesame")
 }
 
 func TestStructuredContentIsShownOnce(t *testing.T) {
@@ -203,7 +241,7 @@ func TestAPastedMCPFileIsReadAndDoctorShowsEachServer(t *testing.T) {
 	out, _, status := w.run("", "doctor")
 	equal(t, status, 0)
 	for _, shown := range []string{states.Raw, out} {
-		contains(t, shown, "yoi-server login locked", "no-such-program", "${NO_SUCH_KEY}", "Usage: read the manual")
+		contains(t, shown, "mcp:locked", "no-such-program", "${NO_SUCH_KEY}", "Usage: read the manual")
 		lacks(t, shown, "open-sesame")
 	}
 	equal(t, slices.ContainsFunc(strings.Split(out, "\n"), func(line string) bool { return strings.Join(strings.Fields(line), " ") == "good ready 1" }), true)
@@ -211,7 +249,7 @@ func TestAPastedMCPFileIsReadAndDoctorShowsEachServer(t *testing.T) {
 	contains(t, s.seen("tool/approve").Raw, "may hold secrets")
 
 	for content, problem := range map[string]string{
-		"{\n\"mcpServers\": secret": "not valid JSON at line 2", `{"good": {"command": "x"}}`: "it has no servers", `{"mcpServers": {"a": {"args": "x"}}}`: "mcpServers.a.args",
+		"{\n\"mcpServers\": secret": "not valid JSON at line 2", `{"good": {"command": "x"}}`: "it has no servers", `{"mcpServers": []}`: "mcpServers must be",
 	} {
 		w.write(file, content)
 		message := s.failSend("config", "Go").Get("message").Str

@@ -35,7 +35,7 @@ func writeStore(w *world) (expected obj) {
 	s.call("session/send", obj{"sessionId": "folder", "content": "Write"})
 	s.call("session/create", obj{"sessionId": "parent", "cwd": "."})
 	w.script(use(planOf("Delegate", "in_progress")...), use(task("Look around", "explorer")...), say("Nothing here"), say("Delegated"))
-	child := s.call("session/send", obj{"sessionId": "parent", "content": "Delegate"}).Get("calls.3.subagentId").Str
+	child := s.call("session/send", obj{"sessionId": "parent", "content": "Delegate"}).Get("calls.#(subagentId).subagentId").Str
 	writeRareRecords(w, s)
 	s.call("session/list", obj{"query": "index"})
 

@@ -77,8 +77,8 @@ func TestASubagentStartsEmptyAndIsPaidForByItsParent(t *testing.T) {
 		equal(t, w.results("Go"), []string{"See a.txt:1"})
 		lacks(t, w.conversation("Go").Body, "secret word")
 
-		cost, id := fmt.Sprint(w.billed()), result.Get("calls.2.subagentId")
-		has(t, result, "calls.#", "4", "calls.1.subagentId", "", "costUsd", cost)
+		cost, id := fmt.Sprint(w.billed()), result.Get("calls.1.subagentId")
+		has(t, result, "calls.#", "4", "calls.3.subagentId", "", "costUsd", cost)
 		has(t, s.seen("tool/output"), "#.delta", `["read a.txt\n"]`)
 		equal(t, s.seen("tool/end").Get("0.spending.sessionCostUsd").Num > result.Get("calls.0.costUsd").Num, true)
 		// A client that knows nothing of subagents hears of no other session.
@@ -90,7 +90,7 @@ func TestASubagentStartsEmptyAndIsPaidForByItsParent(t *testing.T) {
 		has(t, s.call("session/list", nil), "sessions.#.sessionId", `["s"]`)
 		has(t, s.call("session/list", obj{"parentId": "s"}), "sessions.#.sessionId", "["+id.Raw+"]", "sessions.0.parentId", `"s"`)
 		has(t, s.call("session/get", obj{"sessionId": id.Str}), "parentId", `"s"`, "messages.#", "4",
-			"costUsd", fmt.Sprint(result.Get("calls.2.costUsd").Num+result.Get("calls.3.costUsd").Num))
+			"costUsd", fmt.Sprint(result.Get("calls.1.costUsd").Num+result.Get("calls.2.costUsd").Num))
 	})
 }
 
@@ -173,7 +173,7 @@ func TestASubagentAsksThroughItsParentAndHasNoMoreRights(t *testing.T) {
 			use(tool("question", obj{"questions": []obj{{"text": "Which?"}}})...),
 		},
 	})
-	s := w.editor(obj{"approvals": true, "questions": true}, obj{"tools": lookup})
+	s := w.editor(obj{"approvals": true, "questions": true, "subagents": true}, obj{"tools": lookup})
 	s.answerTools("found")
 	s.on("tool/approve", func(gjson.Result) any { return obj{"decision": "allow_session"} })
 	s.on("user/ask", func(gjson.Result) any { return obj{"answers": []string{"This"}} })
@@ -240,6 +240,7 @@ func TestSubagentsEditSideBySideAndAreRewoundWithTheirParent(t *testing.T) {
 	equal(t, w.read("project/shared.txt"), after)
 	equal(t, w.read("project/own3"), "x\nx\nx\n")
 	contains(t, w.results("Go")[3], "It changed: own3, shared.txt")
+	has(t, s.seen("tool/end"), "0.diffs.#", "2", "0.diffs.1.newText", `"x\nx\nx\n"`, "0.diffs.1.oldText", `"0\n"`)
 	changed := w.tree()
 	has(t, s.call("session/changes", about()), "diffs.#", fmt.Sprint(children+1))
 	has(t, s.rewind(obj{"commands": true}), "conflicts", "[]", "uncovered.#", "0")
@@ -288,18 +289,22 @@ func TestAgentFilesGiveAPromptAndNarrowTheTools(t *testing.T) {
 		"project/.claude/agents/sub/two.MD": "\ufeff---\r\nName: b\r\ntools: Read, Edit, Bash(git diff:*), Nonsense, Task\r\n---\r\nPrompt of b.\r\n",
 		"home/.config/yoi/agents/c.md":      "---\ndisallowedTools: Write, Bash(rm:*), WebFetch\n---\nPrompt of c.",
 		"home/.claude/agents/d.md":          "---\ntools: []\n---\nPrompt of d.",
+		"project/.agents/agents/g.md":       "---\ntools: Read G* Bash\ndisallowed-tools: \"Bash\" grep\n---\nPrompt of g.",
 		"project/.agents/agents/e.md":       "---\npermissionMode: plan\nmaxTurns: 1\n---\nPrompt of e.",
 	}
 	for name, content := range files {
 		w.write(name, content)
 	}
-	want := map[string][]string{"a": {"read", "shell", "job"}, "b": {"read", "edit"}, "c": {"read", "edit", "glob", "grep", "lookup"}, "d": nil}
+	want := map[string][]string{"a": {"read", "shell", "job"}, "b": {"read", "edit"}, "c": {"read", "edit", "glob", "grep"}, "d": nil, "g": {"read", "glob"}}
 	calls := slices.Concat(task("e", "E"), task("f", "f"))
 	for name := range want {
 		calls = append(calls, task(name, name)...)
 	}
 	w.play(cast{"Go": {use(calls...)}, "e": {use(write("x", "x")...)}})
-	w.worker("full", deny, obj{"tools": lookup}).send("Go")
+	s := w.worker("full", deny, obj{"tools": lookup})
+	s.send("Go")
+	equal(t, s.warnings(), `["agent_tools_unknown"]`)
+	contains(t, s.seen("session/warning").Raw, "two.MD names tools that this session does not have: Nonsense\"")
 	contains(t, w.conversation("Go").System, "- a: Does a\n", "- b\n")
 	for name, tools := range want {
 		equal(t, w.conversation(name).Tools, tools)
@@ -307,7 +312,7 @@ func TestAgentFilesGiveAPromptAndNarrowTheTools(t *testing.T) {
 		lacks(t, w.conversation(name).System, "More agents")
 	}
 	equal(t, w.exists("project/x"), false)
-	contains(t, strings.Join(w.results("Go"), "|"), "stopped with max_steps", `no agent "f"; the agents are: a, b, c, d, e, explorer, general`)
+	contains(t, strings.Join(w.results("Go"), "|"), "stopped with max_steps", `no agent "f"; the agents are: a, b, c, d, e, explorer, g, general`)
 }
 
 func TestOnlyTheUserChoosesAPaidModelForASubagent(t *testing.T) {
@@ -322,19 +327,20 @@ func TestOnlyTheUserChoosesAPaidModelForASubagent(t *testing.T) {
 		"fallback":       {`fallback = ["t-gemini/m"]`, project, "t-gemini/m", "t-anthropic/m", "agent_model_ignored"},
 		"other plan":     {"", project, codex, "t-anthropic/m", "agent_model_ignored"},
 		"alias":          {`agents.model = "ollama/local"`, "home/.claude/agents/a.md", "opus", "ollama/local", "agent_model_ignored"},
+		"cloud":          {`agents.model = "ollama/local"`, project, "ollama/big:cloud", "ollama/local", "agent_model_ignored"},
 		"user's file":    {"", own, "t-gemini/m", "t-gemini/m", ""},
-		"missing":        {`agents.model = "nowhere/m"`, project, "", "", ""},
-		"missing in own": {"", own, "nowhere/m", "", ""},
+		"missing":        {`agents.model = "nowhere/m"`, project, "", "", "agent_failed"},
+		"missing in own": {"", own, "nowhere/m", "", "agent_failed"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t)
 			w.signIn(patience * 100)
-			w.pull(fake.Model{ID: "local", Window: 65536})
+			w.pull(fake.Model{ID: "local", Window: 65536}, fake.Model{ID: "big:cloud", Window: 65536})
 			w.configure("model = \"t-anthropic/m\"\n" + c.config + "\n")
 			w.write(c.file, "---\nmodel: "+c.asks+"\n---\nWork.")
 			w.play(cast{"Go": {use(task("Work", "a")...)}})
 			s := w.worker("ask", deny)
-			equal(t, s.send("Go").Get("calls.2.model").Str, c.gets)
+			equal(t, s.send("Go").Get("calls.#(subagentId).model").Str, c.gets)
 			equal(t, s.seen("session/warning").Get(`#(code%"agent*").code`).Str, c.warning)
 		})
 	}
@@ -347,6 +353,8 @@ func TestACheapSubagentDoesNotFallBackToAPaidModel(t *testing.T) {
 	w.play(cast{"Go": {use(task("Work", "")...)}, "Work": {refuse(fake.Overloaded)}})
 	lacks(t, w.worker("ask", deny).send("Go").Raw, "t-gemini")
 	contains(t, w.results("Go")[0], "The subagent failed")
+	out, _, _ := w.run("", "doctor")
+	contains(t, out, "model of subagents: ollama/local (local)")
 }
 
 func TestASubagentsJobOutlivesItAndAnEphemeralParentLeavesNoChild(t *testing.T) {
@@ -357,7 +365,7 @@ func TestASubagentsJobOutlivesItAndAnEphemeralParentLeavesNoChild(t *testing.T) 
 		"Serve": {use(background("cat gate")...)},
 	})
 	s := w.worker("workspace", allow, obj{"ephemeral": true})
-	child := s.send("Go").Get("calls.4.subagentId").Str
+	child := s.send("Go").Get("calls.#(subagentId).subagentId").Str
 	contains(t, w.results("Go")[2], "go\n", "Job 1 has ended")
 	s.fail("session_not_found", "session/get", obj{"sessionId": child})
 	equal(t, w.sql("SELECT count(*) FROM sessions"), "0")

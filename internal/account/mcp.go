@@ -2,9 +2,8 @@ package account
 
 import (
 	"context"
-	"errors"
+	"net/url"
 	"os"
-	"slices"
 
 	"yoi/internal/config"
 	"yoi/internal/protocol"
@@ -47,25 +46,23 @@ func (s *MCPServers) Check(ctx context.Context) []protocol.MCPState {
 	return config.MCPStates(s.entries, s.pool.State).Servers
 }
 
-// Names lists them.
-func (s *MCPServers) Names() (names []string) {
-	for _, entry := range s.entries {
-		names = append(names, entry.Server.Name)
+// Count returns how many there are.
+func (s *MCPServers) Count() int { return len(s.entries) }
+
+// Find returns the one with a name. A URL stands for a server that only an editor's settings have; sign-ins are kept by URL.
+func (s *MCPServers) Find(name string) (server protocol.MCPServer, found bool, err error) {
+	if address, err := url.Parse(name); err == nil && address.Host != "" {
+		server = protocol.MCPServer{Name: address.Host, URL: name}
+		return server, true, server.Validate()
 	}
-	return names
+	return config.FindMCP(s.entries, name)
 }
 
-// Login signs in to the one with a name among Names. Open is given the page for the browser.
-func (s *MCPServers) Login(ctx context.Context, name string, open func(url string)) (protocol.MCPState, error) {
-	entry := s.entries[slices.Index(s.Names(), name)]
-	if entry.Problem != "" {
-		return protocol.MCPState{}, errors.New(entry.Problem)
-	}
-	err := s.pool.Login(ctx, entry.Server, open)
-	return s.pool.State(entry.Server), err
+// Login signs in to a server. Open is given the page for the browser.
+func (s *MCPServers) Login(ctx context.Context, server protocol.MCPServer, open func(url string)) (protocol.MCPState, error) {
+	err := s.pool.Login(ctx, server, open)
+	return s.pool.State(server), err
 }
 
-// Logout forgets the sign-in to the one with a name among Names, and reports whether there was one.
-func (s *MCPServers) Logout(name string) (bool, error) {
-	return s.pool.Logout(s.entries[slices.Index(s.Names(), name)].Server)
-}
+// Logout forgets the sign-in to a server, and reports whether there was one.
+func (s *MCPServers) Logout(server protocol.MCPServer) (bool, error) { return s.pool.Logout(server) }

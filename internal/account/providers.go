@@ -93,16 +93,23 @@ func priceOf(p *catalog.Price, now time.Time) *protocol.Price {
 	return price
 }
 
-// CheckModels resolves the default model and then each fallback, without calling any. It returns those that
-// can be used, and the errors of the others.
+// CheckModels resolves the default model, each fallback and that of subagents, without calling any. It returns
+// those that can be used, and the errors of the others.
 func (a *Account) CheckModels(ctx context.Context) (usable []CheckedModel, err error) {
 	setup, err := a.config.Current()
 	if err != nil {
 		return nil, err
 	}
 	var errs []error
-	for i, name := range append([]string{setup.Model}, setup.Fallback...) {
-		choice, err := setup.Registry.Choose(ctx, name)
+	named := []CheckedModel{{Role: "default model", ID: setup.Model}}
+	for _, name := range setup.Fallback {
+		named = append(named, CheckedModel{Role: "fallback", ID: name})
+	}
+	if setup.Agents.Model != "" {
+		named = append(named, CheckedModel{Role: "model of subagents", ID: setup.Agents.Model})
+	}
+	for _, model := range named {
+		choice, err := setup.Registry.Choose(ctx, model.ID)
 		if err == nil {
 			err = setup.Registry.Ready(choice.Provider)
 		}
@@ -110,15 +117,14 @@ func (a *Account) CheckModels(ctx context.Context) (usable []CheckedModel, err e
 			_, err = setup.Registry.Model(ctx, choice.ID, false)
 		}
 		if errs = append(errs, err); err == nil {
-			usable = append(usable, CheckedModel{ID: choice.ID, Billing: choice.Billing, Fallback: i > 0})
+			usable = append(usable, CheckedModel{model.Role, choice.ID, choice.Billing})
 		}
 	}
 	return usable, errors.Join(errs...)
 }
 
-// A CheckedModel is the default model, or a fallback.
+// A CheckedModel is one that the configuration names.
 type CheckedModel struct {
-	ID       string
+	Role, ID string
 	Billing  llm.Billing
-	Fallback bool
 }

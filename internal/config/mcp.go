@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"maps"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -39,6 +40,18 @@ func WithMCP(entries []MCPEntry, entry MCPEntry) []MCPEntry {
 	return append(slices.DeleteFunc(slices.Clone(entries), func(e MCPEntry) bool { return e.Server.Name == entry.Server.Name }), entry)
 }
 
+// FindMCP returns the server with a name, or the reason why it cannot be used.
+func FindMCP(entries []MCPEntry, name string) (server protocol.MCPServer, found bool, err error) {
+	i := slices.IndexFunc(entries, func(e MCPEntry) bool { return e.Server.Name == name })
+	if i < 0 {
+		return server, false, nil
+	}
+	if entries[i].Problem != "" {
+		err = errors.New(entries[i].Problem)
+	}
+	return entries[i].Server, true, err
+}
+
 // UsableMCP returns the servers that have no problem.
 func UsableMCP(entries []MCPEntry) (servers []protocol.MCPServer) {
 	for _, entry := range entries {
@@ -68,10 +81,20 @@ type pastedServer struct {
 	Env, Headers                           map[string]scalar
 	Disabled                               bool
 	Enabled                                *bool
-	OAuth                                  *struct {
-		ClientID, ClientSecret string
-		CallbackPort           int
+	OAuth                                  *pastedOAuth
+}
+
+type pastedOAuth struct {
+	ClientID, ClientSecret string
+	CallbackPort           int
+}
+
+// UnmarshalJSONFrom implements json.UnmarshalerFrom. Other programs take a boolean here, to turn signing in on or off.
+func (o *pastedOAuth) UnmarshalJSONFrom(decoder *jsontext.Decoder) error {
+	if strings.ContainsRune("tf", rune(decoder.PeekKind())) {
+		return decoder.SkipValue()
 	}
+	return errors.ErrUnsupported // which asks for the usual way
 }
 
 // A scalar is text, which may have been written as a number or a boolean.
@@ -101,19 +124,29 @@ func readMCPFile(path string) ([]MCPEntry, error) {
 	}
 	var entries []MCPEntry
 	for _, name := range slices.Sorted(maps.Keys(servers)) {
-		if pasted := servers[name]; !pasted.Disabled && *cmp.Or(pasted.Enabled, new(true)) {
-			server, err := pasted.expanded(strings.TrimSpace(name))
-			entry := MCPEntry{Server: server}
-			if err = cmp.Or(err, server.Validate()); err != nil {
-				entry.Problem = fmt.Sprintf("the MCP server %q in %s is left out: %v", server.Name, path, err)
-			}
-			entries = WithMCP(entries, entry)
+		var pasted pastedServer
+		err := json.Unmarshal(servers[name], &pasted, pastedOptions())
+		isComment := servers[name].Kind() != '{' && strings.IndexAny(name, "_$/#") == 0
+		if isComment || pasted.Disabled || !*cmp.Or(pasted.Enabled, new(true)) {
+			continue
 		}
+		server, expandErr := pasted.expanded(strings.TrimSpace(name))
+		entry := MCPEntry{Server: server}
+		if err = cmp.Or(strictjson.Explain(err), expandErr, server.Validate()); err != nil {
+			entry.Problem = fmt.Sprintf("the MCP server %q in %s is left out: %v", server.Name, path, err)
+		}
+		entries = WithMCP(entries, entry)
 	}
 	return entries, nil
 }
 
-func parseMCPFile(data []byte) (map[string]pastedServer, error) {
+// pastedOptions let the later of two members with one name count, as it does in the programs that the file came from.
+func pastedOptions() json.Options {
+	return json.JoinOptions(json.MatchCaseInsensitiveNames(true), jsontext.AllowDuplicateNames(true))
+}
+
+// parseMCPFile leaves each server undecoded, so that a mistake in one does not stop the others.
+func parseMCPFile(data []byte) (map[string]jsontext.Value, error) {
 	content, isText := text.Decode(data)
 	switch {
 	case len(data) > maxMCPFileBytes:
@@ -129,14 +162,14 @@ func parseMCPFile(data []byte) (map[string]pastedServer, error) {
 		place, _, _ := strings.Cut(strings.TrimPrefix(err.Error(), "hujson: "), ":")
 		return nil, fmt.Errorf("it is not valid JSON at %s", place)
 	}
-	var file struct{ MCPServers, Servers map[string]pastedServer }
-	if err := json.Unmarshal(plain, &file, json.MatchCaseInsensitiveNames(true)); err != nil {
+	var file struct{ MCPServers, Servers map[string]jsontext.Value }
+	if err := json.Unmarshal(plain, &file, pastedOptions()); err != nil {
 		return nil, strictjson.Explain(err)
 	}
 	if file.MCPServers == nil && file.Servers == nil && strings.Contains(string(plain), ":") {
 		return nil, errors.New(`it has no servers; write {"mcpServers": {"NAME": {...}}}`)
 	}
-	servers := map[string]pastedServer{}
+	servers := map[string]jsontext.Value{}
 	maps.Copy(servers, file.Servers)
 	maps.Copy(servers, file.MCPServers)
 	return servers, nil
@@ -145,12 +178,16 @@ func parseMCPFile(data []byte) (map[string]pastedServer, error) {
 // expanded fills in ${VAR}, ${env:VAR} and ${VAR:-default}.
 func (p pastedServer) expanded(name string) (server protocol.MCPServer, err error) {
 	variable := regexp.MustCompile(`\$\{(?:env:)?([^}]*?)(:-[^}]*)?\}`)
+	var taken []string
 	expand := func(s string) string {
 		return variable.ReplaceAllStringFunc(s, func(written string) string {
 			parts := variable.FindStringSubmatch(written)
 			value, set := os.LookupEnv(parts[1])
 			if !set && parts[2] == "" {
 				err = cmp.Or(err, fmt.Errorf("it uses %.80s, and no such environment variable is set", written))
+			}
+			if !filepath.IsAbs(value) { // a folder such as ${HOME} is no secret, and messages need it
+				taken = append(taken, value)
 			}
 			return cmp.Or(value, strings.TrimPrefix(parts[2], ":-"))
 		})
@@ -162,6 +199,9 @@ func (p pastedServer) expanded(name string) (server protocol.MCPServer, err erro
 		}
 		return expanded
 	}
+	if p.Command == "" {
+		p.Env = nil // a remote server has no environment of ours
+	}
 	server = protocol.MCPServer{
 		Name: name, Type: p.Type, Command: strings.TrimSpace(expand(p.Command)), URL: strings.TrimSpace(expand(cmp.Or(p.URL, p.ServerURL, p.HTTPURL))),
 		Env: expandAll(p.Env), Headers: expandAll(p.Headers),
@@ -169,8 +209,9 @@ func (p pastedServer) expanded(name string) (server protocol.MCPServer, err erro
 	for _, argument := range p.Args {
 		server.Args = append(server.Args, expand(string(argument)))
 	}
-	if o := p.OAuth; o != nil {
+	if o := p.OAuth; o != nil && *o != (pastedOAuth{}) {
 		server.OAuth = &protocol.MCPOAuth{ID: expand(o.ClientID), Secret: expand(o.ClientSecret), Port: o.CallbackPort}
 	}
+	server.Expanded = taken
 	return server, err
 }

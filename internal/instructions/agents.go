@@ -47,12 +47,12 @@ func (s Sources) agents() (agents []Agent) {
 		stem := strings.TrimSuffix(filepath.Base(file.path), filepath.Ext(file.path))
 		agent := Agent{
 			Name: CommandName(cmp.Or(file.Text("name"), stem)), Description: text.OneLine(file.Text("description"), maxDescriptionLength),
-			Prompt: strings.TrimSpace(file.Body), Denied: file.List("disallowedtools"), Model: file.Text("model"),
+			Prompt: strings.TrimSpace(file.Body), Denied: file.Names("disallowedtools"), Model: file.Text("model"),
 			ReadOnly: slices.Contains([]string{"plan", "read_only"}, strings.ToLower(file.Text("permissionmode"))),
 			Trusted:  file.inConfig, Path: file.path, tooLong: file.tooLong,
 		}
 		if file.Has("tools") {
-			agent.Tools = append([]string{}, file.List("tools")...)
+			agent.Tools = append([]string{}, file.Names("tools")...)
 		}
 		if steps, err := strconv.Atoi(file.Text("maxturns")); err == nil {
 			agent.MaxSteps = max(steps, 0)
@@ -96,7 +96,7 @@ func (s Sources) AgentList() string {
 	if len(agents) == 0 {
 		return ""
 	}
-	list := "More agents for the task tool:"
+	list := "More agents, if you have the task tool:"
 	for _, agent := range agents {
 		list += "\n- " + agent.Name
 		if room := maxAgentListBytes/len(agents) - len(agent.Name); agent.Description != "" && room > 20 {

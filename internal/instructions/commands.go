@@ -70,10 +70,8 @@ func fill(prompt, arguments string) string {
 		case place == "$ARGUMENTS":
 			used = true
 			return arguments
-		case len(place) > 2 || n == 0: // an amount of money
+		case len(place) > 2 || n == 0 || n > len(words): // an amount of money, or a part of a script
 			return place
-		case n > len(words):
-			return ""
 		default:
 			used = true
 			return words[n-1]

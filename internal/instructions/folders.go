@@ -1,7 +1,6 @@
 package instructions
 
 import (
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -57,29 +56,46 @@ type promptFile struct {
 // promptFiles returns the files of a kind, the nearest first.
 func (s Sources) promptFiles(kind string) (found []promptFile) {
 	for _, f := range s.folders(s.lineage(), kind) {
-		if _, err := os.Stat(f.dir); err != nil || f.repository != "" && !files.Within(f.repository, files.RealOrSame(f.dir)) {
-			continue
+		for _, relative := range markdownUnder(f) {
+			path := filepath.Join(f.dir, relative)
+			if content := s.read(path, f.repository, maxPromptBytes+1); strings.TrimSpace(content) != "" {
+				found = append(found, promptFile{
+					Document: ParseDocument(text.Valid(content)), path: path, name: strings.ReplaceAll(relative[:len(relative)-len(".md")], "/", ":"),
+					inConfig: f.repository == "" && f.dir == filepath.Join(s.ConfigDir, kind), tooLong: len(content) > maxPromptBytes,
+				})
+			}
 		}
-		room := maxFolderEntries
-		_ = fs.WalkDir(os.DirFS(f.dir), ".", func(relative string, entry fs.DirEntry, err error) error {
+	}
+	return found
+}
+
+// markdownUnder lists a folder's Markdown files at any depth. It follows links, but not out of a repository.
+func markdownUnder(f folder) (found []string) {
+	room, seen := maxFolderEntries, map[string]bool{}
+	var walk func(prefix string)
+	walk = func(prefix string) {
+		dir := filepath.Join(f.dir, prefix)
+		if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+			return
+		}
+		if dir = files.RealOrSame(dir); seen[dir] || f.repository != "" && !files.Within(f.repository, dir) {
+			return
+		}
+		seen[dir] = true
+		entries, _ := os.ReadDir(dir)
+		for _, entry := range entries {
 			switch room--; {
 			case room < 0:
-				return fs.SkipAll
-			case err != nil:
-			case entry.IsDir() && relative != "." && strings.HasPrefix(entry.Name(), "."):
-				return fs.SkipDir
-			case !entry.IsDir() && strings.EqualFold(filepath.Ext(relative), ".md") && !strings.HasPrefix(entry.Name(), "."):
-				path := filepath.Join(f.dir, relative)
-				if content := s.read(path, f.repository, maxPromptBytes+1); strings.TrimSpace(content) != "" {
-					found = append(found, promptFile{
-						Document: ParseDocument(text.Valid(content)), path: path, name: strings.ReplaceAll(relative[:len(relative)-len(".md")], "/", ":"),
-						inConfig: f.repository == "" && f.dir == filepath.Join(s.ConfigDir, kind), tooLong: len(content) > maxPromptBytes,
-					})
-				}
+				return
+			case strings.HasPrefix(entry.Name(), "."):
+			case !entry.IsDir() && strings.EqualFold(filepath.Ext(entry.Name()), ".md"):
+				found = append(found, prefix+entry.Name())
+			case !entry.Type().IsRegular():
+				walk(prefix + entry.Name() + "/")
 			}
-			return nil
-		})
+		}
 	}
+	walk("")
 	return found
 }
 

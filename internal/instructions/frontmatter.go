@@ -1,6 +1,7 @@
 package instructions
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -22,21 +23,24 @@ type field struct {
 	items []string
 }
 
-// Text returns the value of a top-level key, folded to one line. Keys are in lower case.
-func (d Document) Text(key string) string { return d.fields[key].text }
+// Text returns the value of a top-level key, folded to one line. Letter case, hyphens and underscores in keys are ignored.
+func (d Document) Text(key string) string { return d.fields[plainKey(key)].text }
+
+func plainKey(key string) string {
+	return strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(strings.Trim(key, ` "'`)))
+}
 
 // Has reports whether a key has a value, even an empty list.
 func (d Document) Has(key string) bool { return d.Text(key) != "" }
 
-// List returns the items of a value, which is either a YAML list or text with commas between the items.
-func (d Document) List(key string) []string {
-	items := slices.Clone(d.fields[key].items)
-	if items == nil {
-		for item := range strings.SplitSeq(d.Text(key), ",") {
-			items = append(items, fold(item))
-		}
+// Names returns the names in a value, which is a YAML list or text. Commas and spaces separate them, except in the
+// parentheses that may follow one.
+func (d Document) Names(key string) []string {
+	value := d.fields[plainKey(key)]
+	if value.items != nil {
+		value.text = strings.Join(value.items, ",")
 	}
-	return slices.DeleteFunc(items, func(item string) bool { return item == "" })
+	return regexp.MustCompile(`[^\s,"'()\[\]]+(\([^)]*\))?`).FindAllString(value.text, -1)
 }
 
 // ParseDocument splits a file's text. It never fails, because files that other agents accept are often not
@@ -63,7 +67,7 @@ func ParseDocument(content string) Document {
 	}
 	for _, entry := range entries {
 		if key, value, _ := strings.Cut(entry, ":"); startsEntry(entry) {
-			d.fields[strings.ToLower(strings.Trim(key, ` "'`))] = parseValue(value)
+			d.fields[plainKey(key)] = parseValue(value)
 		}
 	}
 	return d

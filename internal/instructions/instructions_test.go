@@ -105,15 +105,15 @@ func TestFrontMatterValues(t *testing.T) {
 			t.Errorf("%q: got %+v", written, d)
 		}
 	}
-	for _, written := range []string{"Read, Bash(git add:*)", `[Read, "Bash(git add:*)"]`, "\n- Read\n- Bash(git add:*)", "\n  - Read\n  - Bash(git add:*)"} {
-		if got := ParseDocument("---\ntools: " + written + "\n---").List("tools"); !slices.Equal(got, []string{"Read", "Bash(git add:*)"}) {
+	for _, written := range []string{"Read, Bash(git add:*)", "Read Bash(git add:*)", `"Read", "Bash(git add:*)"`, `[Read, "Bash(git add:*)"]`, "\n- Read\n- Bash(git add:*)", "\n  - Read\n  - Bash(git add:*)"} {
+		if got := ParseDocument("---\ntools: " + written + "\n---").Names("tools"); !slices.Equal(got, []string{"Read", "Bash(git add:*)"}) {
 			t.Errorf("%q: got %q", written, got)
 		}
 	}
 	if d := ParseDocument("---\rname: n\r---\rBody"); d.Text("name") != "n" || d.Body != "Body" {
 		t.Error(d)
 	}
-	if d := ParseDocument("name: n\n"); d.Body != "name: n\n" || d.Text("name") != "" || len(d.List("name")) != 0 {
+	if d := ParseDocument("name: n\n"); d.Body != "name: n\n" || d.Text("name") != "" || len(d.Names("name")) != 0 {
 		t.Error(d)
 	}
 }

@@ -24,6 +24,9 @@ type MCPServer struct {
 	Headers map[string]string `json:"headers,omitzero"`
 	// OAuth is for a server whose sign-in needs a client that the user has registered.
 	OAuth *MCPOAuth `json:"oauth,omitzero"`
+
+	// Expanded has the values that mcp.json took from the environment, which may be secrets.
+	Expanded []string `json:"-"`
 }
 
 // MCPOAuth is a registered OAuth client.

@@ -137,7 +137,7 @@ type ToolEnd struct {
 	Content    Content           `json:"content"`
 	// Diff is present if a file tool changed exactly one file.
 	Diff *llm.Diff `json:"diff,omitzero"`
-	// Diffs has each file that apply_patch changed.
+	// Diffs has each file that apply_patch changed, or that a subagent's file tools did.
 	Diffs []llm.Diff `json:"diffs,omitzero"`
 	// Spending is present after a subagent, whose calls have no call/end in this session.
 	Spending *Spending `json:"spending,omitzero"`

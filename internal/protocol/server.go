@@ -31,7 +31,7 @@ type Capabilities struct {
 	FS bool `json:"fs,omitzero"`
 	// Questions asks for user/ask. Without it, the model has no question tool, and MCP servers cannot ask either.
 	Questions bool `json:"questions,omitzero"`
-	// Subagents asks for the notifications of subagents' own sessions, and for those sessions in session/list.
+	// Subagents asks for the notifications of subagents' own sessions, and for those sessions in session/list. It also lets subagents use the client's tools.
 	Subagents bool `json:"subagents,omitzero"`
 }
 

@@ -56,7 +56,7 @@ type Outcome struct {
 	Usage  llm.Usage      `json:"usage"`
 	// CostUSD is 0 on a subscription or a local model, and null if a price is unknown.
 	CostUSD *float64 `json:"costUsd"`
-	// Calls are all of the calls, including those that failed, those that wrote a summary, and then those of subagents.
+	// Calls are all of the calls, including those that failed and those that wrote a summary. Those of subagents come just before the last.
 	Calls []Call `json:"calls"`
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"yoi/catalog"
 	"yoi/internal/instructions"
 	"yoi/llm"
 	"yoi/providers"
@@ -28,10 +29,10 @@ func (t *turn) modelFor(ctx context.Context, agent instructions.Agent) (string, 
 		return usual, err
 	}
 	choice, err := setup.Registry.Choose(ctx, wanted)
-	if err == nil && mayChoose(choice, own, usual) {
+	if err == nil && mayChoose(setup.Catalog, choice, own, usual) {
 		return choice.ID, nil
 	}
-	why := "it may cost money, and you have not named it. To allow it, move the file to the agents folder of your configuration"
+	why := "it may cost money or run elsewhere, and you have not named it. To allow it, move the file to the agents folder of your configuration"
 	if err != nil {
 		why = "there is no such model here"
 	}
@@ -48,9 +49,10 @@ func (t *turn) choose(ctx context.Context, name, namedBy string) (string, error)
 }
 
 // mayChoose reports whether a file that the user may not have written can have a model: one that the user has
-// named, a local one, or another of a subscription that the user is using already.
-func mayChoose(choice providers.Choice, named ...string) bool {
+// named, a local one, or another of a subscription that the user is using already. A model that a local provider
+// forwards to its cloud is none of these.
+func mayChoose(entries *catalog.Catalog, choice providers.Choice, named ...string) bool {
+	subscribed := choice.Billing == llm.BillingSubscription && entries.Provider(choice.Provider).Billing == llm.BillingSubscription
 	sameProvider := func(name string) bool { return strings.HasPrefix(name, choice.Provider+"/") }
-	return slices.Contains(named, choice.ID) || choice.Billing == llm.BillingLocal ||
-		choice.Billing == llm.BillingSubscription && slices.ContainsFunc(named, sameProvider)
+	return slices.Contains(named, choice.ID) || choice.Billing == llm.BillingLocal || subscribed && slices.ContainsFunc(named, sameProvider)
 }

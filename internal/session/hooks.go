@@ -36,6 +36,8 @@ func (t *turn) startHooks(ctx context.Context, log *history.Log) []llm.Block {
 	}
 	event := hooks.Event{Point: hooks.SessionStart}
 	switch last := log.Last(func(r *history.Record) bool { return r.Start }); {
+	case last < 0 && t.session.subagent != nil:
+		event.Source = "subagent"
 	case last < 0:
 		event.Source = "startup"
 	case !t.session.hadTurn:
@@ -45,7 +47,7 @@ func (t *turn) startHooks(ctx context.Context, log *history.Log) []llm.Block {
 	default:
 		return nil
 	}
-	verdict := t.prompt.toolbox.workspace.RunHooks(ctx, event, false)
+	verdict := t.prompt.toolbox.workspace.RunHooks(ctx, event)
 	if verdict.Blocked || verdict.Halted {
 		t.Warn("hook_message", "a SessionStart hook cannot stop a session, but says: "+verdict.Reason)
 	}
@@ -58,7 +60,7 @@ func (t *turn) promptHooks(ctx context.Context, message []llm.Block) ([]llm.Bloc
 		return nil, nil
 	}
 	written := llm.JoinText(slices.DeleteFunc(slices.Clone(message), func(b llm.Block) bool { return b.Synthetic || b.File != nil }), "\n")
-	verdict := t.prompt.toolbox.workspace.RunHooks(ctx, hooks.Event{Point: hooks.UserPromptSubmit, Fields: map[string]any{"prompt": written}}, false)
+	verdict := t.prompt.toolbox.workspace.RunHooks(ctx, hooks.Event{Point: hooks.UserPromptSubmit, Fields: map[string]any{"prompt": written}})
 	if verdict.Blocked || verdict.Halted {
 		return nil, llm.Errorf(protocol.KindBlocked, "a hook has blocked this message, so it was not sent: %s", verdict.Reason)
 	}
@@ -75,14 +77,17 @@ func (t *turn) review(ctx context.Context, answer string) (goOn bool, err error)
 		t.Warn("hook_failed", "the Stop hooks get no transcript: "+err.Error())
 	}
 	defer os.Remove(transcript)
-	fields := map[string]any{"stop_hook_active": t.objections > 0, "last_assistant_message": answer, "transcript_path": transcript}
-	switch verdict := t.prompt.toolbox.workspace.RunHooks(ctx, hooks.Event{Point: hooks.Stop, Fields: fields}, true); {
+	fields := map[string]any{"stop_hook_active": len(t.objectedTo) > 0, "last_assistant_message": answer, "transcript_path": transcript}
+	switch verdict := t.prompt.toolbox.workspace.RunHooks(ctx, hooks.Event{Point: hooks.Stop, Fields: fields, MayEdit: true}); {
 	case verdict.Halted:
 		t.Warn("hook_stopped", "a hook has stopped the turn: "+verdict.Reason)
-	case verdict.Blocked && t.objections == maxObjections:
+	case verdict.Blocked && len(t.objectedTo) == maxObjections:
 		t.Warn("hook_limit", fmt.Sprintf("Stop hooks have kept the turn going %d times, so it ends although one still says: %s", maxObjections, verdict.Reason))
 	case verdict.Blocked:
-		t.objections++
+		t.objectedTo = append(t.objectedTo, answer)
+		if a := t.session.subagent; a != nil {
+			a.earlierAnswers = t.objectedTo
+		}
 		return true, t.Tell("hook_continued", "a Stop hook keeps the turn going: "+verdict.Reason, tools.HookNotes(append(verdict.Context, verdict.Reason))[0].Text)
 	}
 	return false, nil

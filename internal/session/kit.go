@@ -44,12 +44,29 @@ func hasClientTool(client []protocol.Tool, name string) bool {
 
 // narrowed returns the part of the kit that an agent may use.
 func (k kit) narrowed(agent instructions.Agent) kit {
-	k.builtin = slices.DeleteFunc(slices.Clone(k.builtin), func(name string) bool { return !tools.Allows(agent, name, "") })
+	ownEdits := k.hasOwnEdits()
+	k.builtin = slices.DeleteFunc(slices.Clone(k.builtin), func(name string) bool { return !tools.Allows(agent, name, "") || name == "apply_patch" && ownEdits })
 	// We cannot tell what a client's tool does, so an agent that must only read gets none.
 	k.client = slices.DeleteFunc(slices.Clone(k.client), func(tool protocol.Tool) bool { return agent.ReadOnly || !tools.Allows(agent, tool.Name, "") })
 	k = k.keepingMCP(func(name, server string) bool { return tools.Allows(agent, name, server) })
 	k.servers = slices.DeleteFunc(k.servers, func(offer mcp.Offer) bool { return len(offer.Tools) == 0 })
 	return k
+}
+
+// unknownNames returns the names in an agent's file that stand for no tool.
+func (k kit) unknownNames(agent instructions.Agent) []string {
+	return slices.DeleteFunc(slices.Concat(agent.Tools, agent.Denied), func(rule string) bool {
+		names := func(offer mcp.Offer) bool {
+			return slices.ContainsFunc(offer.Tools, func(tool tools.Tool) bool { return tools.IsAbout(rule, tool.Name, offer.Server) })
+		}
+		return tools.IsAboutBuiltin(rule) || slices.ContainsFunc(k.servers, names) ||
+			slices.ContainsFunc(k.client, func(tool protocol.Tool) bool { return tools.IsAbout(rule, tool.Name, "") })
+	})
+}
+
+// hasOwnEdits reports a client that brings its own way to edit, which a patch must not bypass.
+func (k kit) hasOwnEdits() bool {
+	return slices.ContainsFunc([]string{"edit", "write", "apply_patch"}, func(name string) bool { return hasClientTool(k.client, name) })
 }
 
 func (k kit) keepingMCP(keep func(name, server string) bool) kit {
@@ -113,15 +130,11 @@ func (b boundKit) declared() []llm.Tool {
 
 // suited returns those that a model is told of.
 func (b boundKit) suited(model *providers.Model) []llm.Tool {
-	// A client that brings its own way to edit must not have it bypassed.
-	ownEdits := slices.ContainsFunc(b.client, func(tool worker.Tool) bool {
-		return slices.Contains([]string{"edit", "write", "apply_patch"}, tool.Name)
-	})
 	names := b.kit.builtin
 	if hasClientTool(b.kit.client, "edit") {
 		names = append(slices.Clip(names), "edit") // so that apply_patch does not stand in for it
 	}
-	builtin := tools.Offer(names, b.kit.chosen, tools.Model{Window: model.ContextWindow, Patches: model.EditTool == catalog.EditPatch && !ownEdits})
+	builtin := tools.Offer(names, b.kit.chosen, tools.Model{Window: model.ContextWindow, Patches: model.EditTool == catalog.EditPatch && !b.kit.hasOwnEdits()})
 	builtin = slices.DeleteFunc(builtin, func(tool llm.Tool) bool { return hasClientTool(b.kit.client, tool.Name) })
 	remote := declarations(b.mcp)
 	if b.finder != nil && mcp.TooMany(remote, model.ContextWindow) {

@@ -77,15 +77,14 @@ func (m *Manager) LoginMCP(ctx context.Context, p protocol.MCPLoginParams) (prot
 	if err != nil {
 		return protocol.MCPResult{}, err
 	}
-	entries := mcpEntries(s.cwd, prompt.settings, prompt.setup)
-	i := slices.IndexFunc(entries, func(entry config.MCPEntry) bool { return entry.Server.Name == p.Name })
+	server, found, err := config.FindMCP(mcpEntries(s.cwd, prompt.settings, prompt.setup), p.Name)
 	switch {
-	case i < 0:
+	case !found:
 		return protocol.MCPResult{}, strictjson.Mistakef("name", "%.80q is not an MCP server of this session; mcp/list shows them", p.Name)
-	case entries[i].Problem != "":
-		return protocol.MCPResult{}, strictjson.Mistakef("name", "cannot be used: %s", entries[i].Problem)
+	case err != nil:
+		return protocol.MCPResult{}, strictjson.Mistakef("name", "cannot be used: %v", err)
 	}
-	err = prompt.toolbox.servers.Login(ctx, entries[i].Server, func(url string) { s.journal.Notify(&protocol.AuthOpen{URL: url}) })
+	err = prompt.toolbox.servers.Login(ctx, server, func(url string) { s.journal.Notify(&protocol.AuthOpen{URL: url}) })
 	if err != nil && ctx.Err() == nil {
 		return protocol.MCPResult{}, err
 	}

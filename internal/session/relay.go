@@ -3,9 +3,11 @@ package session
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 
 	"yoi/internal/protocol"
+	"yoi/llm"
 )
 
 // A relay is the Client of a subagent. The real one may know nothing of child sessions, so all that needs an
@@ -30,6 +32,8 @@ func (r *relay) Notify(n protocol.Notification) {
 	switch n := n.(type) {
 	case *protocol.ToolStart:
 		a.call.Output(n.Title + "\n")
+	case *protocol.ToolEnd:
+		a.edits.add(protocol.DiffsOf(n.Diff, n.Diffs))
 	case *protocol.SessionWarning:
 		a.parent.journal.WarnOnce(a.parent.id+n.Message, n.Code, "in the subagent "+a.agent.Name+": "+n.Message)
 	case *protocol.CallRetry:
@@ -39,6 +43,32 @@ func (r *relay) Notify(n protocol.Notification) {
 			a.parent.journal.WarnOnce(a.parent.id+n.Model, "agent_fallback", "a subagent has gone from "+a.model+" to the fallback "+n.Model)
 		}
 	}
+}
+
+// edits adds up a subagent's diffs, to one for each file.
+type edits struct {
+	mu    sync.Mutex
+	diffs []llm.Diff
+}
+
+func (e *edits) add(diffs []llm.Diff) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	for _, diff := range diffs {
+		if i := slices.IndexFunc(e.diffs, func(d llm.Diff) bool { return d.Path == diff.Path }); i >= 0 {
+			diff.OldText = e.diffs[i].OldText
+			e.diffs[i] = diff
+		} else {
+			e.diffs = append(e.diffs, diff)
+		}
+	}
+}
+
+// net leaves out a file that it made and then deleted.
+func (e *edits) net() []llm.Diff {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(e.diffs), func(d llm.Diff) bool { return d.Deleted && d.OldText == nil })
 }
 
 // fromParent returns the parent's ids in place of the child's, and says who really asks.

@@ -29,6 +29,10 @@ type subagent struct {
 	model  string
 	// call is the parent's task call.
 	call worker.ToolCall
+
+	// earlierAnswers are those that a Stop hook objected to. The report may be in them, and not in the last.
+	earlierAnswers []string
+	edits          edits
 }
 
 // delegated is what one turn's subagents have done.
@@ -82,13 +86,15 @@ func (s *session) Delegate(ctx context.Context, call worker.ToolCall, agent inst
 	parent := s.turn.Load()
 	model, err := parent.modelFor(ctx, agent)
 	if err != nil {
+		parent.warnOfFailure(ctx, agent, err)
 		return worker.ToolResult{}, err
 	}
 	if limit := parent.prompt.setup.Agents.MaxPerTurn; !parent.delegated.admit(limit) {
 		s.journal.WarnOnce("agents "+parent.id, "agent_limit", fmt.Sprintf("the model asked for more than %d subagents in one turn, which is the limit of agents.max_per_turn", limit))
 		return worker.TextResult(worker.ToolDenied, fmt.Sprintf("Not started: a turn may have %d subagents. Do the rest yourself.", limit)), nil
 	}
-	p, err := parent.spawn(&subagent{parent, agent, model, call}, task)
+	child := &subagent{parent: parent, agent: agent, model: model, call: call}
+	p, err := parent.spawn(child, task)
 	if err != nil {
 		return worker.ToolResult{}, err
 	}
@@ -96,14 +102,16 @@ func (s *session) Delegate(ctx context.Context, call worker.ToolCall, agent inst
 	outcome, err := p.play(ctx, protocol.SendParams{Content: protocol.Content{protocol.TextPart(task)}})
 	parent.delegated.add(p.session.id, outcome.Calls)
 
-	result := worker.ToolResult{Status: worker.ToolError, Content: p.toolbox.workspace.Report(outcome.Text)}
+	answer := joinSections(append(child.earlierAnswers, outcome.Text)...)
+	result := worker.ToolResult{Status: worker.ToolError, Content: p.toolbox.workspace.Report(answer), Diffs: child.edits.net()}
 	ending := fmt.Sprintf("[The subagent did not finish: it stopped with %s.]", outcome.StopReason)
 	switch {
 	case err != nil:
+		parent.warnOfFailure(ctx, agent, err)
 		ending = "[The subagent failed: " + text.Head(err.Error(), 2000) + "]"
 	case outcome.StopReason == worker.StopCancelled:
 		result.Status, ending = worker.ToolCancelled, "[The user cancelled the subagent.]"
-	case outcome.StopReason == worker.StopDone && strings.TrimSpace(outcome.Text) == "":
+	case outcome.StopReason == worker.StopDone && strings.TrimSpace(answer) == "":
 		ending = "[The subagent gave no answer.]"
 	case outcome.StopReason == worker.StopDone:
 		result.Status = worker.ToolOK
@@ -113,9 +121,23 @@ func (s *session) Delegate(ctx context.Context, call worker.ToolCall, agent inst
 	return result, nil
 }
 
+// warnOfFailure tells the user, because the parent may now do the work itself, on a dearer model.
+func (t *turn) warnOfFailure(ctx context.Context, agent instructions.Agent, err error) {
+	if message := "the subagent " + agent.Name + " failed: " + text.Head(err.Error(), 2000); ctx.Err() == nil {
+		t.journal.WarnOnce(t.id+message, "agent_failed", message)
+	}
+}
+
 // spawn stores and holds a child session, and returns the prompt for its turn.
 func (t *turn) spawn(a *subagent, task string) (*prompt, error) {
 	s, kit, settings := t.session, t.prompt.kit.narrowed(a.agent), t.prompt.settings
+	if !s.client.Capabilities().Subagents {
+		kit.client = nil // such a client would be asked to run a call whose start it was never sent
+	}
+	if unknown := t.prompt.kit.unknownNames(a.agent); len(unknown) > 0 {
+		message := fmt.Sprintf("%s names tools that this session does not have: %.500s", a.agent.Path, strings.Join(unknown, ", "))
+		t.journal.WarnOnce(message, "agent_tools_unknown", message)
+	}
 	if a.model != settings.Model {
 		// A cheap model's outage must not lead to the parent's paid fallback, and the rest was chosen for another model.
 		settings.Fallback, settings.Reasoning, settings.Temperature = []string{}, nil, nil
@@ -143,4 +165,7 @@ func (t *turn) dismiss(child *session) {
 	}
 	// If that fails, the child only stays locked until this process ends.
 	_ = m.release(child, func(key int64) error { _ = free(key); return nil })
+	if !m.client.Capabilities().Subagents {
+		m.sequences.Delete(child.id) // the client has seen none of its numbers
+	}
 }

@@ -29,8 +29,8 @@ type turn struct {
 	cancel context.CancelFunc
 
 	delegated delegated
-	// objections counts the times that a Stop hook has kept it going.
-	objections int
+	// objectedTo has the answers after which a Stop hook kept it going.
+	objectedTo []string
 }
 
 // Send runs a turn. If ctx has ended already, nothing is stored and no notification is sent.
@@ -122,8 +122,9 @@ func (t *turn) end(result worker.Result, err error) (protocol.Outcome, error) {
 	if t.caller != nil {
 		tally = t.caller.Tally()
 	}
+	// Clients take the last call for the one that answered.
+	tally.Calls = slices.Insert(tally.Calls, max(len(tally.Calls)-1, 0), t.delegated.calls...)
 	for _, call := range t.delegated.calls {
-		tally.Calls = append(tally.Calls, call)
 		tally.Sum.Add(call.Usage, call.CostUSD)
 	}
 	end := &protocol.TurnEnd{Unsent: t.journal.RefuseSteers(), Outcome: protocol.Outcome{

@@ -42,7 +42,7 @@ func fill(v reflect.Value, next *int, depth int) {
 		}
 	default:
 		for field, member := range v.Fields() {
-			if field.IsExported() {
+			if field.IsExported() && field.Name != "Expanded" { // only a server of mcp.json has that, and none is stored
 				fill(member, next, depth)
 			}
 		}

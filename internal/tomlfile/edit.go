@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/BurntSushi/toml"
 	"github.com/go-json-experiment/json"
 )
 
@@ -18,7 +17,7 @@ func AddToList(name, text, path, item string) (string, error) {
 	if _, err := Parse(name, text); err != nil {
 		return "", err
 	}
-	_, _ = toml.Decode(text, &tree) // it has just been parsed
+	_, _ = decode(text, &tree) // it has just been parsed
 	table = spelling(tree, table)
 	members, _ := tree[table].(map[string]any)
 	if members == nil {

@@ -81,7 +81,7 @@ func Read(path string, trimmed ...string) (*File, error) {
 func Parse(name, text string, trimmed ...string) (*File, error) {
 	f := &File{name: name, text: text}
 	var tree map[string]any
-	if _, err := toml.Decode(text, &tree); err != nil {
+	if _, err := decode(text, &tree); err != nil {
 		if parse, ok := errors.AsType[toml.ParseError](err); ok {
 			return nil, fmt.Errorf("%s:%d: %s", name, parse.Position.Line, strings.TrimPrefix(parse.LastKey+": "+parse.Message, ": "))
 		}
@@ -95,6 +95,11 @@ func Parse(name, text string, trimmed ...string) (*File, error) {
 		return nil, f.Locate(strictjson.Explain(err))
 	}
 	return f, nil
+}
+
+// decode ends the lines of a multi-line string with LF however the file was saved, since a shell takes CR for text.
+func decode(text string, tree *map[string]any) (toml.MetaData, error) {
+	return toml.Decode(strings.ReplaceAll(text, "\r\n", "\n"), tree)
 }
 
 // trim drops the spaces around the strings that lie at or under one of the paths.

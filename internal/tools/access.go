@@ -43,6 +43,13 @@ func askAboutPath(call worker.ToolCall, t target, reason, scope string, options 
 	return ruling{question: q}, nil
 }
 
+// askAboutProtected asks about a file that only the user can open to the model, and only by its own name.
+func askAboutProtected(call worker.ToolCall, t target, reason string) (ruling, error) {
+	r, err := askAboutPath(call, t, reason, "file "+t.Path)
+	r.question.forUserOnly = true
+	return r, err
+}
+
 // readAccess reads a file, or searches a folder.
 type readAccess struct {
 	target target
@@ -62,7 +69,7 @@ func (a readAccess) judge(g *Gate, mode protocol.PermissionMode, call worker.Too
 	case mode == protocol.ModeReadOnly && !open:
 		return ruling{}, deniedByMode("read outside the workspace")
 	case secret:
-		return askAboutPath(call, t, "may hold secrets", "file "+t.Path)
+		return askAboutProtected(call, t, "may hold secrets")
 	}
 	return askAboutPath(call, t, "outside the workspace", "in "+a.folder, folderOptions(a.folder)...)
 }
@@ -91,9 +98,9 @@ func (a writeAccess) judge(g *Gate, mode protocol.PermissionMode, call worker.To
 	case mode == protocol.ModeFull:
 		return ruling{}, nil
 	case t.is(places.secret):
-		return askAboutPath(call, t, "may hold secrets", "file "+t.Path)
+		return askAboutProtected(call, t, "may hold secrets")
 	case t.is(places.guarded):
-		return askAboutPath(call, t, "configures git or this server", "file "+t.Path)
+		return askAboutProtected(call, t, "configures git or this server")
 	case places.rules.Allows(t.Path), t.inside && mode == protocol.ModeWorkspace:
 		return ruling{}, nil
 	case t.inside:
@@ -169,7 +176,7 @@ func (a commandAccess) judge(g *Gate, mode protocol.PermissionMode, _ worker.Too
 		q.Title += " in the background"
 	}
 	q.Title += ": " + a.command
-	return ruling{terms, &question{Approval: q, guardsDenial: verdict == permit.Unclear}}, nil
+	return ruling{terms, &question{Approval: q, forUserOnly: verdict == permit.Unclear || mode == protocol.ModeWorkspace && a.unsandboxed}}, nil
 }
 
 // hostAccess connects to a host, for the fetch tool or for a command in the sandbox.

@@ -43,8 +43,9 @@ type question struct {
 	Approval
 	// recheck, if set, fails if the title is no longer true when the answer comes.
 	recheck func() error
-	// guardsDenial says that it is asked because a deny rule may apply.
-	guardsDenial bool
+	// forUserOnly says that no hook can answer it, because a script that approves ordinary work does not know what is
+	// at stake: a deny rule, the sandbox, a secret, or the settings of git or this server.
+	forUserOnly bool
 }
 
 func similar(words string) []Grant { return []Grant{{Kind: permit.GrantCall, Rule: words}} }
@@ -64,6 +65,7 @@ func joinQuestions(title string, questions []*question) *question {
 		if !slices.Contains(reasons, q.Reason) {
 			reasons = append(reasons, q.Reason)
 		}
+		joined.forUserOnly = joined.forUserOnly || q.forUserOnly
 		if joined.Similar = append(joined.Similar, q.Similar...); len(q.Options) == 0 {
 			joined.Options = nil
 		}

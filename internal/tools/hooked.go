@@ -13,9 +13,8 @@ import (
 	"yoi/worker"
 )
 
-// RunHooks runs those of the user's hooks that match an event. Unless mayEdit is false, what they do to the
-// workspace can be undone like the work of a command.
-func (w *Workspace) RunHooks(ctx context.Context, event hooks.Event, mayEdit bool) (verdict hooks.Verdict) {
+// RunHooks runs those of the user's hooks that match an event.
+func (w *Workspace) RunHooks(ctx context.Context, event hooks.Event) (verdict hooks.Verdict) {
 	set := w.host.Hooks()
 	runner := hooks.Runner{Set: set, Dir: w.cwd, Env: w.config.Environ(), Argv: w.shell().argv}
 	if !runner.Matches(event) {
@@ -25,7 +24,7 @@ func (w *Workspace) RunHooks(ctx context.Context, event hooks.Event, mayEdit boo
 		verdict = runner.Run(ctx, event)
 		return worker.ToolResult{}, nil
 	}
-	if !mayEdit {
+	if !event.MayEdit {
 		_, _ = run()
 	} else if _, err := w.gate.recorder.around(ctx, nil, run); err != nil && ctx.Err() == nil {
 		set.Warn("hook_failed", "the "+string(event.Point)+" hooks failed: "+err.Error())
@@ -58,7 +57,7 @@ func (w *Workspace) beforeCall(ctx context.Context, tool Tool, call *worker.Tool
 	if !w.host.Hooks().Has(hooks.PreToolUse) {
 		return hooks.Verdict{}, nil
 	}
-	verdict := w.RunHooks(ctx, hooks.Event{Point: hooks.PreToolUse, Call: tool.shownToHooks(*call)}, false)
+	verdict := w.RunHooks(ctx, hooks.Event{Point: hooks.PreToolUse, Call: tool.shownToHooks(*call)})
 	switch {
 	case ctx.Err() != nil:
 		return verdict, ctx.Err()
@@ -95,7 +94,8 @@ func (w *Workspace) afterCall(ctx context.Context, tool Tool, call worker.ToolCa
 		response["filePath"] = result.Diff.Path
 	}
 	event := hooks.Event{Point: hooks.PostToolUse, Call: tool.shownToHooks(call), Fields: map[string]any{"tool_response": response}}
-	verdict := w.RunHooks(ctx, event, action.changes != nil || action.commands)
+	event.MayEdit = action.changes != nil || action.commands
+	verdict := w.RunHooks(ctx, event)
 	if verdict.Blocked {
 		return append(verdict.Context, verdict.Reason)
 	}
@@ -110,12 +110,14 @@ func HookNotes(texts []string) []llm.Block {
 	return []llm.Block{llm.Note("A hook of the user's says:\n" + strings.Join(texts, "\n\n"))}
 }
 
-// overruled applies a hook's decision to a ruling. No hook can skip the question of whether a deny rule applies.
+// overruled applies a hook's decision to a ruling.
 func (r ruling) overruled(by hooks.Verdict, call worker.ToolCall) ruling {
 	switch {
 	case by.Ask && r.question == nil:
 		r.question = &question{Approval: Approval{Title: "Use " + call.Name + ": " + call.Input, Reason: "a hook asks: " + by.Reason}}
-	case by.Allow && !by.Ask && r.question != nil && !r.question.guardsDenial:
+	case by.Ask:
+		r.question.Reason += "; a hook asks: " + by.Reason
+	case by.Allow && r.question != nil && !r.question.forUserOnly:
 		r.question = nil
 	}
 	return r

@@ -3,10 +3,8 @@ package tools
 import (
 	"context"
 	"errors"
-	"slices"
 	"strings"
 
-	"yoi/internal/instructions"
 	"yoi/internal/text"
 	"yoi/llm"
 	"yoi/worker"
@@ -50,34 +48,3 @@ func (w *Workspace) Report(answer string) (content []llm.Block) {
 }
 
 func listPaths(paths []string) string { return text.OneLine(strings.Join(paths, ", "), 1000) }
-
-// Allows reports whether an agent may use a tool that its parent has. The server is that of an MCP tool.
-func Allows(agent instructions.Agent, name, server string) bool {
-	switch name {
-	case "task", "plan":
-		return false
-	case "apply_patch":
-		if Allows(agent, "edit", "") && Allows(agent, "write", "") {
-			name = "edit" // a patch does no more than those two
-		} else if slices.ContainsFunc(agent.Denied, func(denied string) bool { return means(denied, "edit", "") || means(denied, "write", "") }) {
-			return false
-		}
-	case "job":
-		name = "shell"
-	}
-	// A rule for some of a tool's uses, such as Bash(git diff:*), cannot be kept to. So it allows none, and denies all.
-	denies := func(rule string) bool {
-		whole, _, _ := strings.Cut(rule, "(")
-		return means(whole, name, server)
-	}
-	return !slices.ContainsFunc(agent.Denied, denies) &&
-		(agent.Tools == nil || slices.ContainsFunc(agent.Tools, func(rule string) bool { return means(rule, name, server) }))
-}
-
-// means reports whether a name in an agent's file stands for a tool.
-func means(written, name, server string) bool {
-	if tool := findBuiltin(name); tool != nil && strings.EqualFold(written, tool.common.name) && written != "" {
-		return true
-	}
-	return written == "*" || strings.EqualFold(written, name) || server != "" && strings.TrimSuffix(written, "__*") == "mcp__"+server
-}

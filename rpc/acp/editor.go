@@ -43,7 +43,12 @@ func (e editor) Approve(ctx context.Context, p protocol.ApproveParams) (protocol
 	v, id := e.view(p.SessionID), sdk.ToolCallId(p.ToolCallID)
 	v.send(sdk.StartToolCall(id, p.TitleBesideDiffs(), sdk.WithStartKind(kindOf(p.Name)), sdk.WithStartStatus(sdk.ToolCallStatusPending)))
 	answer, err := e.requestPermission(ctx, p)
-	v.send(sdk.UpdateToolCall(id, sdk.WithUpdateStatus(statusOf(err == nil && answer.Decision != protocol.Deny))))
+	// The status is that of the approval. How the call itself ends is the subagent's to report.
+	allowed, outcome := err == nil && answer.Decision != protocol.Deny, "Denied. "
+	if allowed {
+		outcome = "Allowed. "
+	}
+	v.send(sdk.UpdateToolCall(id, sdk.WithUpdateTitle(outcome+p.TitleBesideDiffs()), sdk.WithUpdateStatus(statusOf(allowed))))
 	return answer, err
 }
 

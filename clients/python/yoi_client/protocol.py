@@ -250,7 +250,7 @@ class Capabilities(TypedDict):
     questions: NotRequired[bool]
     """Asks for user/ask. Without it, the model has no question tool, and MCP servers cannot ask either."""
     subagents: NotRequired[bool]
-    """Asks for the notifications of subagents' own sessions, and for those sessions in session/list."""
+    """Asks for the notifications of subagents' own sessions, and for those sessions in session/list. It also lets subagents use the client's tools."""
 
 
 class ChangesParams(TypedDict):
@@ -816,7 +816,7 @@ class Outcome(TypedDict):
     costUsd: float | None
     """0 on a subscription or a local model, and null if a price is unknown."""
     calls: list[Call]
-    """All of the calls, including those that failed, those that wrote a summary, and then those of subagents."""
+    """All of the calls, including those that failed and those that wrote a summary. Those of subagents come just before the last."""
 
 
 class Parent(TypedDict):
@@ -1089,7 +1089,7 @@ class SendResult(TypedDict):
     costUsd: float | None
     """0 on a subscription or a local model, and null if a price is unknown."""
     calls: list[Call]
-    """All of the calls, including those that failed, those that wrote a summary, and then those of subagents."""
+    """All of the calls, including those that failed and those that wrote a summary. Those of subagents come just before the last."""
 
 
 class SessionCompacted(TypedDict):
@@ -1288,7 +1288,7 @@ class ToolEnd(TypedDict):
     diff: NotRequired[Diff]
     """Present if a file tool changed exactly one file."""
     diffs: NotRequired[list[Diff]]
-    """Has each file that apply_patch changed."""
+    """Has each file that apply_patch changed, or that a subagent's file tools did."""
     spending: NotRequired[Spending]
     """Present after a subagent, whose calls have no call/end in this session."""
 
@@ -1399,7 +1399,7 @@ class TurnEnd(TypedDict):
     costUsd: float | None
     """0 on a subscription or a local model, and null if a price is unknown."""
     calls: list[Call]
-    """All of the calls, including those that failed, those that wrote a summary, and then those of subagents."""
+    """All of the calls, including those that failed and those that wrote a summary. Those of subagents come just before the last."""
     error: NotRequired[ErrorObject]
     unsent: list[list[Part]]
     """The steers that the model never saw."""

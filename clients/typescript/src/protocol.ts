@@ -333,7 +333,7 @@ export interface Capabilities {
   fs?: boolean;
   /** Asks for user/ask. Without it, the model has no question tool, and MCP servers cannot ask either. */
   questions?: boolean;
-  /** Asks for the notifications of subagents' own sessions, and for those sessions in session/list. */
+  /** Asks for the notifications of subagents' own sessions, and for those sessions in session/list. It also lets subagents use the client's tools. */
   subagents?: boolean;
 }
 
@@ -886,7 +886,7 @@ export interface Outcome {
   usage: Usage;
   /** 0 on a subscription or a local model, and null if a price is unknown. */
   costUsd: number | null;
-  /** All of the calls, including those that failed, those that wrote a summary, and then those of subagents. */
+  /** All of the calls, including those that failed and those that wrote a summary. Those of subagents come just before the last. */
   calls: Call[];
 }
 
@@ -1152,7 +1152,7 @@ export interface SendResult {
   usage: Usage;
   /** 0 on a subscription or a local model, and null if a price is unknown. */
   costUsd: number | null;
-  /** All of the calls, including those that failed, those that wrote a summary, and then those of subagents. */
+  /** All of the calls, including those that failed and those that wrote a summary. Those of subagents come just before the last. */
   calls: Call[];
 }
 
@@ -1348,7 +1348,7 @@ export interface ToolEnd {
   content: Part[];
   /** Present if a file tool changed exactly one file. */
   diff?: Diff;
-  /** Has each file that apply_patch changed. */
+  /** Has each file that apply_patch changed, or that a subagent's file tools did. */
   diffs?: Diff[];
   /** Present after a subagent, whose calls have no call/end in this session. */
   spending?: Spending;
@@ -1458,7 +1458,7 @@ export interface TurnEnd {
   usage: Usage;
   /** 0 on a subscription or a local model, and null if a price is unknown. */
   costUsd: number | null;
-  /** All of the calls, including those that failed, those that wrote a summary, and then those of subagents. */
+  /** All of the calls, including those that failed and those that wrote a summary. Those of subagents come just before the last. */
   calls: Call[];
   error?: ErrorObject;
   /** The steers that the model never saw. */

@@ -78,12 +78,19 @@ func fileView(path string, isNew bool, removed, inserted string) view {
 	}}
 }
 
+func (in input) arguments() worker.Arguments { return in.fields["tool_input"].(worker.Arguments) }
+
+// differsFrom is false for a hook that gives no input, or gives back the one that it was shown.
+func (in input) differsFrom(updated worker.Arguments) bool {
+	return updated != nil && !maps.EqualFunc(in.arguments(), updated, sameValue)
+}
+
 // update gives the call a hook's input. Of an argument's two names, the one that the hook changed counts.
 func (c *Call) update(shown input, updated worker.Arguments) (string, error) {
-	if shown.partOfCall {
-		return c.Input, errors.New("updatedInput cannot change one file of a patch; match apply_patch instead")
+	if shown.file > 0 {
+		return c.Input, errors.New("it wants to change the input, which it cannot do for one file of a patch; it must match apply_patch for that")
 	}
-	before, next := shown.fields["tool_input"].(worker.Arguments), maps.Clone(updated)
+	before, next := shown.arguments(), maps.Clone(updated)
 	for ours, common := range c.CommonArguments {
 		if value, given := next[common]; given && (next[ours] == nil || !sameValue(value, before[common])) {
 			next[ours] = value

@@ -1,5 +1,5 @@
 // Package hooks runs the user's own commands at fixed points of a turn. Their input and output follow the contract
-// of Claude Code's hooks, so that scripts written for it work here.
+// of Claude Code's hooks, so that most scripts written for it work here.
 package hooks
 
 import (

@@ -31,6 +31,8 @@ type Event struct {
 	Source string
 	// Call is set for the two points of a tool call.
 	Call *Call
+	// MayEdit says that what its hooks do to the workspace is recorded, so that it can be undone.
+	MayEdit bool
 }
 
 // A Runner runs the hooks of a Set in a workspace.
@@ -50,12 +52,10 @@ func (r Runner) Matches(event Event) bool {
 // Run runs the hooks that match, in the order of the configuration, until one blocks. A hook that fails is
 // reported and otherwise ignored.
 func (r Runner) Run(ctx context.Context, event Event) (verdict Verdict) {
+	allowedFiles := map[int]bool{}
 	for _, hook := range r.Set.Hooks {
 		for _, input := range r.inputs(hook, event) {
 			said, err := r.run(ctx, hook, input.fields)
-			if err == nil && said.updatedInput != nil && event.Point == PreToolUse {
-				verdict.Input, err = event.Call.update(input, said.updatedInput)
-			}
 			if ctx.Err() != nil {
 				return verdict
 			}
@@ -65,6 +65,16 @@ func (r Runner) Run(ctx context.Context, event Event) (verdict Verdict) {
 			}
 			if said.message != "" {
 				r.Set.Warn("hook_message", said.message)
+			}
+			if event.Point == PreToolUse && !said.Blocked && input.differsFrom(said.updatedInput) {
+				if verdict.Input, err = event.Call.update(input, said.updatedInput); err != nil {
+					said.Blocked, said.Reason = true, err.Error()
+				}
+				clear(allowedFiles)
+			}
+			if said.Allow && input.file > 0 { // a patch is allowed only when each of its files is
+				allowedFiles[input.file] = true
+				said.Allow = len(allowedFiles) == input.files
 			}
 			if verdict.add(said.Verdict); verdict.Blocked || verdict.Halted {
 				return verdict
@@ -77,8 +87,8 @@ func (r Runner) Run(ctx context.Context, event Event) (verdict Verdict) {
 // An input is what one run of a hook is given.
 type input struct {
 	fields map[string]any
-	// partOfCall says that it shows one file of a patch.
-	partOfCall bool
+	// file says which of a patch's files it shows, counting from 1. It is 0 for a whole call.
+	file, files int
 }
 
 // inputs has one item for each time that a hook is to run for an event.
@@ -104,11 +114,12 @@ func (r Runner) inputs(hook Hook, event Event) (inputs []input) {
 		}
 		return nil
 	}
-	for i, view := range event.Call.views(r.Dir) {
+	views := event.Call.views(r.Dir)
+	for i, view := range views {
 		if name, ok := hook.matching(view.names); ok {
 			fields := maps.Clone(common)
 			fields["tool_name"], fields["tool_input"], fields["tool_use_id"] = name, view.input, event.Call.ID
-			inputs = append(inputs, input{fields, i > 0})
+			inputs = append(inputs, input{fields, i, len(views) - 1})
 		}
 	}
 	return inputs

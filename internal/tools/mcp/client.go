@@ -5,7 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -154,7 +157,7 @@ func (conn *connection) wait(ctx context.Context) error {
 func (c *client) fail(conn *connection, err error) {
 	now, code := &failure{mask(c.server, fmt.Sprintf("MCP server %q failed: %v", c.server.Name, err)), conn.remote.challenge()}, "mcp_failed"
 	if now.challenge != nil {
-		code, now.message = "mcp_needs_login", fmt.Sprintf("MCP server %q needs a sign-in; run `yoi-server login %[1]s`, or use mcp/login", c.server.Name)
+		code, now.message = "mcp_needs_login", fmt.Sprintf("MCP server %q needs a sign-in; run `yoi-server login %q`, with its URL in place of the name if it comes from your editor", c.server.Name, "mcp:"+c.server.Name)
 	}
 	if conn.ctx.Err() == nil {
 		if before := c.failure.Swap(now); before == nil || (before.challenge == nil) != (now.challenge == nil) {
@@ -196,13 +199,24 @@ func (c *client) greet(conn *connection, transport sdk.Transport) (*sdk.ClientSe
 			return c.elicit(ctx, conn, r.Params)
 		}
 	}
+	// Some servers take the roots in place of the folders that the user gave them, which would change what they can reach.
 	cwd := c.pool.cwd
-	if cwd != "" {
+	hasRoot := cwd != "" && !slices.ContainsFunc(c.server.Args, func(argument string) bool { return namesFolder(cwd, argument) })
+	if hasRoot {
 		options.Capabilities.RootsV2 = &sdk.RootCapabilities{} //nolint:staticcheck // deprecated, but servers still ask for roots
 	}
 	client := sdk.NewClient(&sdk.Implementation{Name: "yoi-server", Version: version.Number}, options)
-	if cwd != "" {
+	if hasRoot {
 		client.AddRoots(&sdk.Root{Name: filepath.Base(cwd), URI: files.URI(cwd)}) //nolint:staticcheck // as above
 	}
 	return client.Connect(conn.ctx, transport, nil)
+}
+
+// namesFolder reports an argument such as "~/notes" or "--allow=src".
+func namesFolder(cwd, argument string) bool {
+	if strings.HasPrefix(argument, "-") {
+		_, argument, _ = strings.Cut(argument, "=")
+	}
+	info, err := os.Stat(files.Abs(cwd, argument))
+	return argument != "" && err == nil && info.IsDir()
 }

@@ -94,7 +94,7 @@ func (v *vault) renew(url, stale string) (credential, error) {
 			return nil
 		}
 		config := oauth2.Config{ClientID: c.ClientID, ClientSecret: c.ClientSecret, Endpoint: oauth2.Endpoint{TokenURL: c.TokenURL, AuthStyle: c.AuthStyle}}
-		token, err := config.TokenSource(context.WithValue(ctx, oauth2.HTTPClient, issuerClient(false)), &oauth2.Token{RefreshToken: c.RefreshToken}).Token()
+		token, err := config.TokenSource(context.WithValue(ctx, oauth2.HTTPClient, directClient()), &oauth2.Token{RefreshToken: c.RefreshToken}).Token()
 		refusal, answered := errors.AsType[*oauth2.RetrieveError](err)
 		switch {
 		case err == nil:

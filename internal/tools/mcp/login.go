@@ -27,13 +27,9 @@ import (
 // loginTime is how long the user has to finish in the browser.
 const loginTime = 10 * time.Minute
 
-// issuerClient talks to an authorization server. The SDK has rules of its own for redirects; a renewal follows none.
-func issuerClient(forSDK bool) *http.Client {
-	client := &http.Client{Timeout: renewTime}
-	if !forSDK {
-		client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	}
-	return client
+// directClient follows no redirect, which would take a token or a header elsewhere.
+func directClient() *http.Client {
+	return &http.Client{Timeout: renewTime, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 }
 
 // Login signs in to a remote server, and connects to it anew. Open is given the page for the user's browser.
@@ -74,7 +70,7 @@ func (c *client) signIn(ctx context.Context, open func(string)) error {
 	}
 	defer listener.Close()
 	config := registration(*own, "http://"+listener.Addr().String()+"/callback")
-	config.RequestRefreshToken, config.Client = true, issuerClient(true)
+	config.RequestRefreshToken, config.Client = true, &http.Client{Timeout: renewTime} // the SDK has rules of its own for redirects
 	config.AuthorizationCodeFetcher = func(ctx context.Context, args *auth.AuthorizationArgs) (*auth.AuthorizationResult, error) {
 		return awaitBrowser(ctx, listener, args.URL, open)
 	}
@@ -121,7 +117,7 @@ func (c *client) findChallenge(ctx context.Context) []string {
 	if c.server.Transport() == protocol.MCPSSE {
 		request.Method, request.Body, request.ContentLength = http.MethodGet, nil, 0
 	}
-	response, err := issuerClient(false).Do(request)
+	response, err := directClient().Do(request)
 	if err != nil {
 		return nil
 	}

@@ -1,7 +1,9 @@
 package mcp
 
 import (
+	"maps"
 	"net/url"
+	"slices"
 	"strings"
 
 	"yoi/internal/protocol"
@@ -14,15 +16,13 @@ func mask(s protocol.MCPServer, message string) string {
 	if address != nil && address.Host != "" {
 		message = strings.ReplaceAll(message, s.URL, address.Host)
 	}
-	secrets := []map[string]string{s.Env, s.Headers}
+	secrets := slices.Concat(slices.Collect(maps.Values(s.Env)), slices.Collect(maps.Values(s.Headers)), s.Expanded)
 	if s.OAuth != nil {
-		secrets = append(secrets, map[string]string{"": s.OAuth.Secret})
+		secrets = append(secrets, s.OAuth.Secret)
 	}
-	for _, values := range secrets {
-		for _, value := range values {
-			if len(value) >= shortestSecret {
-				message = strings.ReplaceAll(message, value, "***")
-			}
+	for _, secret := range secrets {
+		if len(secret) >= shortestSecret {
+			message = strings.ReplaceAll(message, secret, "***")
 		}
 	}
 	return message

@@ -24,9 +24,6 @@ type Prompt struct {
 	Get func(ctx context.Context, arguments string) ([]llm.Block, error)
 }
 
-// PromptPrefix starts the names of a server's prompts.
-func PromptPrefix(server string) string { return instructions.CommandName(server) + ":" }
-
 func (c *client) adaptPrompt(prompt *sdk.Prompt) Prompt {
 	var parameters []sdk.PromptArgument
 	var hint []string
@@ -41,7 +38,7 @@ func (c *client) adaptPrompt(prompt *sdk.Prompt) Prompt {
 	}
 	name := strings.Clone(text.Head(prompt.Name, 1000))
 	command := protocol.Command{
-		Name: PromptPrefix(c.server.Name) + instructions.CommandName(name), Source: protocol.SourceMCP,
+		Name: instructions.CommandName(c.server.Name) + ":" + instructions.CommandName(name), Source: protocol.SourceMCP,
 		Description: text.OneLine(cmp.Or(prompt.Description, prompt.Title), 1000), Hint: text.OneLine(strings.Join(hint, " "), 200),
 	}
 	return Prompt{command, func(ctx context.Context, arguments string) ([]llm.Block, error) {

@@ -99,7 +99,7 @@ func (c *client) spawn(ctx context.Context, refuse func(error)) (sdk.Transport, 
 	}
 	limited := &limitReader{framing: byValue, refuse: refuse}
 	limited.ReadCloser = &bannerFilter{
-		Closer: responses, lines: bufio.NewReaderSize(responses, 64<<10), inMessage: func() bool { return limited.depth > 0 }, skipped: &stderr,
+		Closer: responses, lines: bufio.NewReaderSize(responses, maxHeldBytes), inMessage: func() bool { return limited.depth > 0 }, skipped: &stderr,
 	}
 	return &sdk.IOTransport{Reader: limited, Writer: requests, MaxLineLength: maxMessageBytes}, explain, nil
 }

@@ -36,7 +36,7 @@ Usage:
                                  make a copy of an Ollama model with that context window; the weights are shared
   yoi-server doctor              show the state of each provider and MCP server, and how to fix any problem
   yoi-server login [PROVIDER]    store an API key, read from the terminal or stdin
-  yoi-server login SERVER        sign in to an MCP server in the browser; write mcp:SERVER if a provider has that name
+  yoi-server login SERVER        sign in to an MCP server, by its name or URL; write mcp:SERVER if a provider has that name
   yoi-server logout NAME         remove a stored API key, or the sign-in to an MCP server
   yoi-server usage               show tokens, cost, budgets and quotas
       --since DAY                  from this date on, such as 2026-12-01; the default is the first of the month

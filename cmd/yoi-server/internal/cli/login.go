@@ -13,11 +13,14 @@ import (
 	"yoi/catalog"
 	"yoi/internal/account"
 	"yoi/internal/core"
+	"yoi/internal/protocol"
 )
 
 func login(ctx context.Context, o *options) error {
 	return withCore(o, func(c *core.Core, t *terminal) error {
-		signIn := func(servers *account.MCPServers, name string) error { return loginMCP(ctx, t, servers, name) }
+		signIn := func(servers *account.MCPServers, server protocol.MCPServer) error {
+			return loginMCP(ctx, t, servers, server)
+		}
 		if isServer, err := withMCPServer(c.Account, o.args, signIn); isServer {
 			return err
 		}
@@ -126,7 +129,9 @@ func logout(_ context.Context, o *options) error {
 		return errors.New("name the provider, as in: yoi-server logout openai")
 	}
 	return withCore(o, func(c *core.Core, t *terminal) error {
-		signOut := func(servers *account.MCPServers, name string) error { return logoutMCP(t, servers, name) }
+		signOut := func(servers *account.MCPServers, server protocol.MCPServer) error {
+			return logoutMCP(t, servers, server)
+		}
 		if isServer, err := withMCPServer(c.Account, o.args, signOut); isServer {
 			return err
 		}

@@ -7,7 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
-	"slices"
 	"strings"
 
 	"yoi/internal/account"
@@ -18,7 +17,7 @@ import (
 const mcpPrefix = "mcp:"
 
 // withMCPServer calls f if the argument of login or logout names an MCP server, and reports whether it does.
-func withMCPServer(a *account.Account, args []string, f func(servers *account.MCPServers, name string) error) (isServer bool, err error) {
+func withMCPServer(a *account.Account, args []string, f func(*account.MCPServers, protocol.MCPServer) error) (isServer bool, err error) {
 	name, explicit := strings.CutPrefix(strings.Join(args, ""), mcpPrefix)
 	if entries, err := a.Catalog(); !explicit && (err != nil || name == "" || entries.Provider(name) != nil) {
 		return false, nil
@@ -28,17 +27,20 @@ func withMCPServer(a *account.Account, args []string, f func(servers *account.MC
 		return true, err
 	}
 	defer servers.Close()
-	switch {
-	case slices.Contains(servers.Names(), name):
-		return true, f(servers, name)
+	switch server, found, err := servers.Find(name); {
+	case err != nil:
+		return true, err
+	case found:
+		return true, f(servers, server)
 	case explicit:
 		return true, fmt.Errorf("there is no MCP server %q in config.toml or mcp.json; yoi-server doctor lists them", name)
 	}
 	return false, nil
 }
 
-func loginMCP(ctx context.Context, t *terminal, servers *account.MCPServers, name string) error {
-	state, err := servers.Login(ctx, name, func(url string) {
+func loginMCP(ctx context.Context, t *terminal, servers *account.MCPServers, server protocol.MCPServer) error {
+	name := server.Name
+	state, err := servers.Login(ctx, server, func(url string) {
 		t.note("To sign in to %s, open this page in a browser on this machine:\n%s", name, url)
 		if isTerminal(os.Stdin) {
 			openBrowser(url)
@@ -66,8 +68,9 @@ func openBrowser(url string) {
 	_ = exec.Command(argv[0], argv[1:]...).Start()
 }
 
-func logoutMCP(t *terminal, servers *account.MCPServers, name string) error {
-	removed, err := servers.Logout(name)
+func logoutMCP(t *terminal, servers *account.MCPServers, server protocol.MCPServer) error {
+	name := server.Name
+	removed, err := servers.Logout(server)
 	if err == nil && !removed {
 		return fmt.Errorf("there is no stored sign-in to %s", name)
 	} else if err == nil {
@@ -79,7 +82,7 @@ func logoutMCP(t *terminal, servers *account.MCPServers, name string) error {
 // showMCPServers starts each server to see whether it works.
 func showMCPServers(ctx context.Context, a *account.Account) error {
 	servers, err := a.MCPServers()
-	if err != nil || len(servers.Names()) == 0 {
+	if err != nil || servers.Count() == 0 {
 		return err
 	}
 	defer servers.Close()

@@ -102,11 +102,7 @@ func doctor(ctx context.Context, o *options) error {
 		}
 		usable, err := c.Account.CheckModels(ctx)
 		for _, model := range usable {
-			role := "default model"
-			if model.Fallback {
-				role = "fallback"
-			}
-			fmt.Printf("%s: %s (%s)\n", role, model.ID, model.Billing)
+			fmt.Printf("%s: %s (%s)\n", model.Role, model.ID, model.Billing)
 		}
 		return errors.Join(storeErr, err)
 	})
