@@ -76,7 +76,8 @@ func (f *bannerFilter) sift(line []byte, long bool) (message []byte) {
 	}
 	value := line
 	if f.held != nil {
-		value = append(f.held, line...)
+		f.held = append(f.held, line...)
+		value = f.held
 	}
 	if long || len(value) > maxHeldBytes {
 		if at := messageStart().FindIndex(bytes.TrimSpace(value)); at != nil && at[0] == 0 {
@@ -84,8 +85,7 @@ func (f *bannerFilter) sift(line []byte, long bool) (message []byte) {
 			return value
 		}
 	} else if f.held != nil && bytes.IndexAny(line, " \t") == 0 && bytes.IndexAny(f.held, " \t") != 0 {
-		f.held = value // an indented line does not close it
-		return nil
+		return nil // an indented line does not close it
 	} else if head := parseHead(value); head.Version != "" {
 		f.held = nil
 		return value
