@@ -1,12 +1,9 @@
 package rpc
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"reflect"
-
-	"github.com/go-json-experiment/json/jsontext"
 
 	"yoi/internal/jsonrpc"
 	"yoi/internal/protocol"
@@ -116,19 +113,12 @@ func (s *server) initialize(r *jsonrpc.Request, p protocol.InitializeParams) {
 func (s *server) cancelRequest(r *jsonrpc.Request, p protocol.CancelRequestParams) {
 	s.mu.Lock()
 	for pending, cancel := range s.cancels {
-		if sameID(pending.ID, p.ID) {
+		if strictjson.Equal(pending.ID, p.ID) {
 			cancel()
 		}
 	}
 	s.mu.Unlock()
 	r.Reply(protocol.Empty{}, nil)
-}
-
-// sameID compares ids by value, however they are spelt.
-func sameID(a, b jsontext.Value) bool {
-	a, b = a.Clone(), b.Clone()
-	exact := jsontext.CanonicalizeRawInts(false)
-	return a.Canonicalize(exact) == nil && b.Canonicalize(exact) == nil && bytes.Equal(a, b)
 }
 
 func (s *server) shutdown(r *jsonrpc.Request, _ protocol.Empty) {

@@ -153,6 +153,15 @@ func TestAHookThatGivesAnInputStillDecidesOnAPatch(t *testing.T) {
 	equal(t, s.warnings(), "[]")
 }
 
+func TestAHookCanChangeALargeNumberByOne(t *testing.T) {
+	w := newWorld(t)
+	w.configure(hook("PreToolUse", "", answers(obj{"hookSpecificOutput": obj{"updatedInput": obj{"id": int64(1<<62 + 2)}}})))
+	s := w.worker("full", deny, obj{"tools": []obj{{"name": "open"}}})
+	s.answerTools("found")
+	s.do("ok", tool("open", obj{"id": int64(1<<62 + 1)}))
+	equal(t, s.seen("tool/call").Get("0.input.id").Raw, "4611686018427387906")
+}
+
 func TestAHookOfSeveralLinesMayBeSavedWithCRLF(t *testing.T) {
 	w := newWorld(t)
 	w.configure(strings.ReplaceAll("[[hook]]\nevent = 'PreToolUse'\ncommand = '''\nif true; then\n  "+decides("ask")+"\nfi\n'''\n", "\n", "\r\n"))

@@ -2,6 +2,7 @@
 package strictjson
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"reflect"
@@ -126,4 +127,11 @@ func describe(t reflect.Type) string {
 	default:
 		return "an object"
 	}
+}
+
+// Equal compares two values, however they are spelt. Large integers are compared exactly.
+func Equal(a, b jsontext.Value) bool {
+	a, b = a.Clone(), b.Clone()
+	exact := jsontext.CanonicalizeRawInts(false)
+	return a.Canonicalize(exact) == nil && b.Canonicalize(exact) == nil && bytes.Equal(a, b)
 }

@@ -1,7 +1,6 @@
 package hooks
 
 import (
-	"bytes"
 	"errors"
 	"maps"
 	"strings"
@@ -10,6 +9,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"yoi/internal/files"
+	"yoi/internal/strictjson"
 	"yoi/internal/tools/patch"
 	"yoi/worker"
 )
@@ -82,7 +82,7 @@ func (in input) arguments() worker.Arguments { return in.fields["tool_input"].(w
 
 // differsFrom is false for a hook that gives no input, or gives back the one that it was shown.
 func (in input) differsFrom(updated worker.Arguments) bool {
-	return updated != nil && !maps.EqualFunc(in.arguments(), updated, sameValue)
+	return updated != nil && !maps.EqualFunc(in.arguments(), updated, strictjson.Equal)
 }
 
 // update gives the call a hook's input. Of an argument's two names, the one that the hook changed counts.
@@ -92,7 +92,7 @@ func (c *Call) update(shown input, updated worker.Arguments) (string, error) {
 	}
 	before, next := shown.arguments(), maps.Clone(updated)
 	for ours, common := range c.CommonArguments {
-		if value, given := next[common]; given && (next[ours] == nil || !sameValue(value, before[common])) {
+		if value, given := next[common]; given && (next[ours] == nil || !strictjson.Equal(value, before[common])) {
 			next[ours] = value
 		}
 		delete(next, common)
@@ -103,9 +103,4 @@ func (c *Call) update(shown input, updated worker.Arguments) (string, error) {
 	}
 	c.Input = encoded.String()
 	return c.Input, nil
-}
-
-func sameValue(a, b jsontext.Value) bool {
-	a, b = a.Clone(), b.Clone()
-	return a.Canonicalize() == nil && b.Canonicalize() == nil && bytes.Equal(a, b)
 }
