@@ -146,19 +146,21 @@ func TestTheLoginCommandSignsInForARunningSession(t *testing.T) {
 	s := w.worker("full", deny)
 	s.send("Hello")
 
-	login := w.command("login", g.url+"/mcp")
-	stderr, err := login.StderrPipe()
-	must(t, err)
-	must(t, login.Start())
-	lines := bufio.NewScanner(stderr)
-	for lines.Scan() && !strings.HasPrefix(lines.Text(), "http") {
-		continue
+	for _, c := range []struct{ argument, shown string }{{"m", "m"}, {g.url + "/mcp", strings.TrimPrefix(g.url, "http://")}} {
+		login := w.command("login", c.argument)
+		stderr, err := login.StderrPipe()
+		must(t, err)
+		must(t, login.Start())
+		lines := bufio.NewScanner(stderr)
+		for lines.Scan() && !strings.HasPrefix(lines.Text(), "http") {
+			continue
+		}
+		browse(t, lines.Text())
+		lines.Scan()
+		equal(t, lines.Text(), "You are signed in to "+c.shown+", which has 1 tools.")
+		must(t, login.Wait())
+		s.do("ok", echoCall)
 	}
-	browse(t, lines.Text())
-	lines.Scan()
-	equal(t, lines.Text(), "You are signed in to "+strings.TrimPrefix(g.url, "http://")+", which has 1 tools.")
-	must(t, login.Wait())
-	s.do("ok", echoCall)
 
 	for _, c := range [][3]string{{"logout", "m", "is removed"}, {"logout", "m", "no stored sign-in"}, {"login", "mcp:openai", "is a command"}, {"login", "mcp:x", "no MCP server"}} {
 		_, said, _ := w.run("", c[0], c[1])
