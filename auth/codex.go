@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"yoi/internal/files"
 	"yoi/llm"
 )
 
@@ -158,7 +159,7 @@ func (c *codex) refreshDetached(ctx context.Context, stale login) (login, error)
 // refresh replaces a stale login, unless another goroutine, process or the CLI does so first.
 func (c *codex) refresh(stale login) (login, error) {
 	// The CLI's locks cover only the save. This one makes our processes take turns at the token endpoint.
-	held, err := lock(resolve(c.path())+".yoi.lock", 2*exchangeLimit)
+	held, err := files.Lock(resolve(c.path())+".yoi.lock", 2*exchangeLimit)
 	if err != nil {
 		return login{}, failure("cannot refresh the Codex login: %w; check that its folder is writable", err)
 	}
@@ -193,7 +194,7 @@ func (c *codex) pending() *rotation {
 func (c *codex) save(r *rotation) (login, error) {
 	target := resolve(c.path())
 	for _, path := range []string{filepath.Join(c.home, "auth.lock"), target + ".lock"} {
-		held, err := lock(path, saveLockLimit)
+		held, err := files.Lock(path, saveLockLimit)
 		if err != nil {
 			return login{}, err
 		}

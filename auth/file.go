@@ -2,21 +2,17 @@ package auth
 
 import (
 	"bytes"
-	"context"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/gofrs/flock"
 )
 
 const (
 	byteOrderMark = "\uFEFF"
-	lockPoll      = 10 * time.Millisecond
 	// saveLockLimit bounds the wait for a lock that is held only while a file is written.
 	saveLockLimit = 5 * time.Second
 )
@@ -53,15 +49,4 @@ func writeJSON(path string, value any) error {
 		return err
 	}
 	return os.Rename(temp.Name(), path)
-}
-
-// lock takes a lock that other processes respect and that dies with this one.
-func lock(path string, limit time.Duration) (*flock.Flock, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), limit)
-	defer cancel()
-	held := flock.New(path)
-	if _, err := held.TryLockContext(ctx, lockPoll); err != nil {
-		return nil, fmt.Errorf("locking %s: %w", path, err)
-	}
-	return held, nil
 }

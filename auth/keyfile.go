@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 
 	"github.com/go-json-experiment/json"
+
+	"yoi/internal/files"
 )
 
 // SaveKey stores a provider's key in a keys file that only its owner can read.
@@ -56,7 +58,7 @@ func updateKeys(file string, change func(keys map[string]string)) error {
 	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
 		return cannotSave(err)
 	}
-	held, err := lock(file+".lock", saveLockLimit)
+	held, err := files.Lock(file+".lock", saveLockLimit)
 	if err != nil {
 		return cannotSave(err)
 	}

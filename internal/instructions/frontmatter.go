@@ -24,11 +24,7 @@ type field struct {
 }
 
 // Text returns the value of a top-level key, folded to one line. Letter case, hyphens and underscores in keys are ignored.
-func (d Document) Text(key string) string { return d.fields[plainKey(key)].text }
-
-func plainKey(key string) string {
-	return strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(strings.Trim(key, ` "'`)))
-}
+func (d Document) Text(key string) string { return d.fields[text.FoldKey(key)].text }
 
 // Has reports whether a key has a value, even an empty list.
 func (d Document) Has(key string) bool { return d.Text(key) != "" }
@@ -36,7 +32,7 @@ func (d Document) Has(key string) bool { return d.Text(key) != "" }
 // Names returns the names in a value, which is a YAML list or text. Commas and spaces separate them, except in the
 // parentheses that may follow one.
 func (d Document) Names(key string) []string {
-	value := d.fields[plainKey(key)]
+	value := d.fields[text.FoldKey(key)]
 	if value.items != nil {
 		value.text = strings.Join(value.items, ",")
 	}
@@ -67,7 +63,7 @@ func ParseDocument(content string) Document {
 	}
 	for _, entry := range entries {
 		if key, value, _ := strings.Cut(entry, ":"); startsEntry(entry) {
-			d.fields[plainKey(key)] = parseValue(value)
+			d.fields[text.FoldKey(strings.Trim(key, ` "'`))] = parseValue(value)
 		}
 	}
 	return d

@@ -3,9 +3,12 @@ package protocol
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"net/url"
 	"slices"
 	"strings"
+
+	"yoi/internal/text"
 )
 
 // An MCPServer is reached through a command or a URL.
@@ -48,7 +51,7 @@ const (
 
 // Transport returns the type under its own name, whichever of other programs' names it was given.
 func (s MCPServer) Transport() string {
-	switch plain := strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(strings.TrimSpace(s.Type))); {
+	switch plain := text.FoldKey(strings.TrimSpace(s.Type)); {
 	case plain == "local", plain == "" && s.Command != "":
 		return MCPStdio
 	case plain == "", plain == "streamablehttp", plain == "remote":
@@ -56,6 +59,15 @@ func (s MCPServer) Transport() string {
 	default:
 		return plain
 	}
+}
+
+// Secrets returns the values that must never be shown.
+func (s MCPServer) Secrets() []string {
+	secrets := slices.Concat(slices.Collect(maps.Values(s.Env)), slices.Collect(maps.Values(s.Headers)), s.Expanded)
+	if s.OAuth != nil {
+		secrets = append(secrets, s.OAuth.Secret)
+	}
+	return secrets
 }
 
 // Validate reports the first fault. It never quotes a value that might be a secret.

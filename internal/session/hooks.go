@@ -69,7 +69,7 @@ func (t *turn) promptHooks(ctx context.Context, message []llm.Block) ([]llm.Bloc
 
 // review runs the Stop hooks on an answer, and reports whether they have sent the model back to work.
 func (t *turn) review(ctx context.Context, answer string) (goOn bool, err error) {
-	if !t.session.Hooks().Has(hooks.Stop) {
+	if runner := (hooks.Runner{Set: t.session.Hooks()}); !runner.Matches(hooks.Event{Point: hooks.Stop}) {
 		return false, nil
 	}
 	transcript, err := t.writeTranscript()
@@ -85,9 +85,6 @@ func (t *turn) review(ctx context.Context, answer string) (goOn bool, err error)
 		t.Warn("hook_limit", fmt.Sprintf("Stop hooks have kept the turn going %d times, so it ends although one still says: %s", maxObjections, verdict.Reason))
 	case verdict.Blocked:
 		t.objectedTo = append(t.objectedTo, answer)
-		if a := t.session.subagent; a != nil {
-			a.earlierAnswers = t.objectedTo
-		}
 		return true, t.Tell("hook_continued", "a Stop hook keeps the turn going: "+verdict.Reason, tools.HookNotes(append(verdict.Context, verdict.Reason))[0].Text)
 	}
 	return false, nil

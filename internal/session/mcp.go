@@ -2,7 +2,6 @@ package session
 
 import (
 	"context"
-	"maps"
 	"slices"
 
 	"yoi/internal/config"
@@ -18,12 +17,8 @@ func mcpEntries(cwd string, settings protocol.Settings, setup *config.Setup) (en
 		entries = setup.MCP
 	}
 	for _, server := range settings.MCPServers {
-		secrets := slices.AppendSeq(slices.Collect(maps.Values(server.Env)), maps.Values(server.Headers))
-		if server.OAuth != nil {
-			secrets = append(secrets, server.OAuth.Secret)
-		}
 		entry := config.MCPEntry{Server: server}
-		if slices.Contains(secrets, hidden) {
+		if slices.Contains(server.Secrets(), hidden) {
 			entry.Problem = "the MCP server " + server.Name + " is left out, because its env and headers are not stored; give them again with session/configure"
 		}
 		entries = config.WithMCP(entries, entry)

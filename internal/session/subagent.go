@@ -28,11 +28,8 @@ type subagent struct {
 	agent  instructions.Agent
 	model  string
 	// call is the parent's task call.
-	call worker.ToolCall
-
-	// earlierAnswers are those that a Stop hook objected to. The report may be in them, and not in the last.
-	earlierAnswers []string
-	edits          edits
+	call  worker.ToolCall
+	edits edits
 }
 
 // delegated is what one turn's subagents have done.
@@ -99,10 +96,12 @@ func (s *session) Delegate(ctx context.Context, call worker.ToolCall, agent inst
 		return worker.ToolResult{}, err
 	}
 	defer parent.dismiss(p.session)
-	outcome, err := p.play(ctx, protocol.SendParams{Content: protocol.Content{protocol.TextPart(task)}})
+	t := p.newTurn()
+	outcome, err := t.play(ctx, protocol.SendParams{Content: protocol.Content{protocol.TextPart(task)}})
 	parent.delegated.add(p.session.id, outcome.Calls)
 
-	answer := joinSections(append(child.earlierAnswers, outcome.Text)...)
+	// The report may be in an answer that a Stop hook objected to, and not in the last.
+	answer := joinSections(append(t.objectedTo, outcome.Text)...)
 	result := worker.ToolResult{Status: worker.ToolError, Content: p.toolbox.workspace.Report(answer), Diffs: child.edits.net()}
 	ending := fmt.Sprintf("[The subagent did not finish: it stopped with %s.]", outcome.StopReason)
 	switch {

@@ -47,17 +47,20 @@ func (m *Manager) Send(ctx context.Context, p protocol.SendParams) (protocol.Sen
 	defer s.journal.ScheduleEviction()
 	prompt, err := s.newPrompt(result.TurnID)
 	if err == nil {
-		result.Outcome, err = prompt.play(ctx, p)
+		result.Outcome, err = prompt.newTurn().play(ctx, p)
 	}
 	return result, err
 }
 
-// play runs the prompt's turn, whether a client or a parent has sent its message.
-func (p *prompt) play(ctx context.Context, send protocol.SendParams) (protocol.Outcome, error) {
-	s := p.session
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	t := &turn{id: p.turnID, session: s, journal: s.journal, prompt: p, cancel: cancel}
+func (p *prompt) newTurn() *turn {
+	return &turn{id: p.turnID, session: p.session, journal: p.session.journal, prompt: p}
+}
+
+// play runs the turn, whether a client or a parent has sent its message.
+func (t *turn) play(ctx context.Context, send protocol.SendParams) (protocol.Outcome, error) {
+	s := t.session
+	ctx, t.cancel = context.WithCancel(ctx)
+	defer t.cancel()
 	s.turn.Store(t)
 	defer s.turn.Store(nil)
 	title, err := t.begin(ctx, send)

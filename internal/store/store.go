@@ -4,15 +4,14 @@ package store
 import (
 	"database/sql"
 	"errors"
-	"net/url"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
 
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 
+	"yoi/internal/files"
 	"yoi/internal/protocol"
 	"yoi/llm"
 )
@@ -77,7 +76,7 @@ func (s *Store) connect(pragmas string) error {
 		_ = file.Close()
 		// With plain POSIX locks, a tool that read this file would release them. Only Linux has locks without that flaw.
 		_, _ = sqlite.OFDLocking(true)
-		name = (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(s.Path()), "/")}).String()
+		name = files.URI(s.Path())
 	}
 	db, err := sql.Open("sqlite", name+"?_pragma=busy_timeout("+busyMilliseconds+")&"+pragmas)
 	if err != nil {

@@ -26,3 +26,8 @@ func AsTyped(name string) string {
 		return r
 	}, name))
 }
+
+var separators = strings.NewReplacer("_", "", "-", "")
+
+// FoldKey returns one spelling of a key, whatever its letter case, hyphens and underscores.
+func FoldKey(key string) string { return strings.ToLower(separators.Replace(key)) }

@@ -20,6 +20,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"yoi/internal/strictjson"
+	"yoi/internal/text"
 )
 
 // MaxBytes limits a file's size.
@@ -125,10 +126,8 @@ func trim(value any, path string, paths []string) any {
 	return value
 }
 
-var separators = strings.NewReplacer("_", "", "-", "")
-
 // fold returns one spelling for all those of a key that Loose accepts.
-func fold(key string) string { return strings.ToLower(separators.Replace(key)) }
+func fold(key string) string { return text.FoldKey(key) }
 
 // Decode fills a struct that has json tags. A key that the struct lacks is a mistake.
 func (f *File) Decode(v any) error {

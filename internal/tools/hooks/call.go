@@ -22,6 +22,9 @@ type Call struct {
 	CommonArguments map[string]string
 	// Patch returns the patch that an input applies, if any, and the folder that its paths start from.
 	Patch func(input string) (text, dir string)
+
+	// shown has the views of Input, once a hook has needed them.
+	shown []view
 }
 
 // A view is a call under the names that a hook may know.
@@ -35,9 +38,16 @@ func quoted(s string) jsontext.Value {
 	return value
 }
 
-// views starts with the call itself. A patch is also shown as a write or an edit of each file, since a hook
-// that guards those must not be blind to a model that patches.
 func (c *Call) views(cwd string) []view {
+	if c.shown == nil {
+		c.shown = c.parseViews(cwd)
+	}
+	return c.shown
+}
+
+// parseViews starts with the call itself. A patch is also shown as a write or an edit of each file, since a hook
+// that guards those must not be blind to a model that patches.
+func (c *Call) parseViews(cwd string) []view {
 	whole := view{names: []string{c.Name}, input: worker.Arguments{}}
 	_ = json.Unmarshal([]byte(c.Input), &whole.input, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true)) // the worker has checked it
 	if c.CommonName != "" {
@@ -101,6 +111,6 @@ func (c *Call) update(shown input, updated worker.Arguments) (string, error) {
 	if err := json.MarshalWrite(&encoded, next, json.Deterministic(true)); err != nil {
 		return c.Input, err
 	}
-	c.Input = encoded.String()
+	c.Input, c.shown = encoded.String(), nil
 	return c.Input, nil
 }

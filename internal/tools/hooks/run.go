@@ -141,7 +141,7 @@ func (r Runner) run(ctx context.Context, hook Hook, fields map[string]any) (answ
 	case err != nil:
 		return answer{}, err
 	case exit.Status == 2:
-		return answer{Verdict: Verdict{Blocked: true, Reason: cmp.Or(clip(said), "it gave no reason")}}, nil
+		return answer{Verdict: Verdict{Blocked: true, Reason: clip(said)}}, nil
 	case exit.Status != 0:
 		return answer{}, fmt.Errorf("exit status %d; it printed: %s", exit.Status, cmp.Or(text.Tail(said, 500), "nothing"))
 	}

@@ -71,9 +71,9 @@ func (c *client) close() {
 	c.running.Wait()
 }
 
-// offer waits only for a server's first start, and for the first after a sign-in. One that failed is otherwise
+// updateOffer waits only for a server's first start, and for the first after a sign-in. One that failed is otherwise
 // tried again in the background.
-func (c *client) offer(ctx context.Context) *Offer {
+func (c *client) updateOffer(ctx context.Context) {
 	switch failed := c.failure.Load(); {
 	case failed != nil && failed.challenge != nil && failed.challenge.token != c.pool.vault.read(c.server.URL).AccessToken:
 		_ = c.reconnect().wait(ctx) // a failure has been reported
@@ -84,7 +84,6 @@ func (c *client) offer(ctx context.Context) *Offer {
 	case failed == nil && c.stale.Swap(false):
 		c.refresh(ctx)
 	}
-	return c.known.Load()
 }
 
 func (c *client) state() protocol.MCPState {

@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
-	"github.com/gofrs/flock"
 	"golang.org/x/oauth2"
 
 	"yoi/internal/files"
@@ -67,11 +66,9 @@ func (v *vault) change(url string, change func(context.Context, *credential) err
 	if err := os.MkdirAll(v.dir, 0o700); err != nil {
 		return credential{}, err
 	}
-	waiting, cancel := context.WithTimeout(context.Background(), renewTime)
-	defer cancel()
-	lock := flock.New(v.path(url) + ".lock")
-	if _, err := lock.TryLockContext(waiting, 10*time.Millisecond); err != nil {
-		return credential{}, fmt.Errorf("locking %s: %w", lock.Path(), err)
+	lock, err := files.Lock(v.path(url)+".lock", renewTime)
+	if err != nil {
+		return credential{}, err
 	}
 	defer lock.Close()
 	working, cancel := context.WithTimeout(context.Background(), renewTime)

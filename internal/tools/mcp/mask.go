@@ -1,9 +1,7 @@
 package mcp
 
 import (
-	"maps"
 	"net/url"
-	"slices"
 	"strings"
 
 	"yoi/internal/protocol"
@@ -16,11 +14,7 @@ func mask(s protocol.MCPServer, message string) string {
 	if address != nil && address.Host != "" {
 		message = strings.ReplaceAll(message, s.URL, address.Host)
 	}
-	secrets := slices.Concat(slices.Collect(maps.Values(s.Env)), slices.Collect(maps.Values(s.Headers)), s.Expanded)
-	if s.OAuth != nil {
-		secrets = append(secrets, s.OAuth.Secret)
-	}
-	for _, secret := range secrets {
+	for _, secret := range s.Secrets() {
 		if len(secret) >= shortestSecret {
 			message = strings.ReplaceAll(message, secret, "***")
 		}

@@ -52,7 +52,7 @@ func NewPool(cwd string, config tools.Config, host Host) *Pool {
 func (p *Pool) Offers(ctx context.Context, servers []protocol.MCPServer) []Offer {
 	var group sync.WaitGroup
 	for _, client := range p.keep(servers) {
-		group.Go(func() { client.offer(ctx) })
+		group.Go(func() { client.updateOffer(ctx) })
 	}
 	group.Wait()
 	return p.Known(servers)
