@@ -326,3 +326,45 @@ func TestOllamasBalanceIsReadAgainAsCallsUseIt(t *testing.T) {
 	equal(t, used.Load(), 100)
 	equal(t, reads.Load() < 100, true)
 }
+
+func TestCallsThatEndBeforeTheirRepliesCountAgainstThePlan(t *testing.T) {
+	t.Parallel()
+	for _, end := range []string{"kill", "cancel"} {
+		t.Run(end, func(t *testing.T) {
+			const calls = 8 // which fill the plan
+			w := newWorld(t)
+			p := w.subscribe(60, true)
+			p.perCall = 5
+			charged := make(chan struct{}, calls)
+			w.respond(func(r fake.Request) fake.Reply {
+				if !isCodex(r) {
+					return say("Elsewhere")
+				}
+				reply := p.call(say("On the plan"))
+				if opening(r) == "Wait" {
+					charged <- struct{}{}
+					<-t.Context().Done()
+				}
+				return reply
+			})
+			s := w.start()
+			var sends []int
+			for i := range calls {
+				id := fmt.Sprint("s", i)
+				s.call("session/create", obj{"sessionId": id, "model": codex})
+				sends = append(sends, s.post("session/send", obj{"sessionId": id, "content": "Wait"}))
+				<-charged
+			}
+			if end == "kill" {
+				s.kill()
+			} else {
+				for i, send := range sends {
+					s.call("session/cancel", obj{"sessionId": fmt.Sprint("s", i)})
+					has(t, s.result(send), "stopReason", `"cancelled"`)
+				}
+			}
+			has(t, w.open(codexThenLocal).send("Go"), "calls.#.model", onOllama)
+			equal(t, p.counts()[0], 0)
+		})
+	}
+}

@@ -18,6 +18,9 @@ func (w *Watch) keep(provider string, next store.QuotaReading, exact bool) error
 		joined := join(old, next, exact)
 		if old.CalledAt.After(next.At) { // the reading may have missed that call
 			joined.Calls, joined.CalledAt = 1, old.CalledAt
+			if !exact { // a slow reply may have missed them all
+				joined.Calls = old.Calls
+			}
 		}
 		return joined
 	})

@@ -73,11 +73,16 @@ func callsThatFit(reading store.QuotaReading, model string, now time.Time) int {
 	return calls
 }
 
+// unseen reports whether nothing has been heard of a plan lately.
+func unseen(reading store.QuotaReading, now time.Time) bool {
+	return min(now.Sub(reading.At), now.Sub(reading.CalledAt)) > readingLife
+}
+
 // judge applies the rule that a flat rate ends where money starts.
 func judge(reading store.QuotaReading, provider, model string, allowCredits bool, now time.Time) (s Standing) {
 	percent, window := fullest(reading, model, now)
 	credits := reading.Credits
-	s.Old, s.unseen = reading.At.IsZero(), !allowCredits && min(now.Sub(reading.At), now.Sub(reading.CalledAt)) > readingLife
+	s.Old, s.unseen = reading.At.IsZero(), !allowCredits && unseen(reading, now)
 	exhausted := fmt.Sprintf("%s: the plan's limit (%s) is reached", provider, window.Name())
 	fail := func(message string) {
 		s.Failure = &llm.Error{Kind: llm.KindQuota, Provider: provider, ResetsAt: window.ResetsAt, Message: message + " " + refreshHint}

@@ -64,10 +64,21 @@ func (w *Watch) Take(ctx context.Context, s Subject, model *providers.Model, wai
 func (w *Watch) takeSlot(provider string, calls int) (*store.Slot, error) {
 	w.countMu.Lock()
 	defer w.countMu.Unlock()
-	slot, err := w.ledger.TakeSlot(provider)
+	slot, err := w.ledger.TakeSlot(provider, func() error { return w.noteAbandoned(provider) })
 	if err == nil && calls > 0 && slot.Others >= calls {
 		slot.Free()
 		return nil, nil
 	}
 	return slot, err
+}
+
+// noteAbandoned counts a call whose process died, perhaps before it could share what the reply said.
+func (w *Watch) noteAbandoned(provider string) error {
+	return w.ledger.UpdateQuota(provider, func(reading store.QuotaReading) store.QuotaReading {
+		// An unseen plan is looked at anew anyway, and must not pass for one that has answered.
+		if now := time.Now(); !unseen(reading, now) {
+			reading.Calls, reading.CalledAt = reading.Calls+1, now
+		}
+		return reading
+	})
 }
