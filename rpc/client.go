@@ -15,6 +15,8 @@ type client struct{ *server }
 
 func (c client) Notify(n protocol.Notification) { c.conn.Notify(n.Method(), n) }
 
+func (s *server) announce(a protocol.Announcement) { s.conn.Notify(a.Announces(), a) }
+
 func (c client) Capabilities() protocol.Capabilities { return *c.capabilities.Load() }
 
 func (c client) CallTool(ctx context.Context, p protocol.ToolCallParams) (protocol.ToolCallResult, error) {

@@ -3,6 +3,7 @@ package rpc
 import (
 	"cmp"
 	"context"
+	"maps"
 	"reflect"
 
 	"yoi/internal/jsonrpc"
@@ -18,7 +19,7 @@ import (
 // table gives each method its place in its session's queue, and its work.
 func (s *server) table() map[string]func(*jsonrpc.Request) {
 	m, account := s.core.Sessions, s.core.Account
-	return map[string]func(*jsonrpc.Request){
+	table := map[string]func(*jsonrpc.Request){
 		"initialize":      decoded(s.initialize),
 		"$/cancelRequest": decoded(s.cancelRequest),
 		"shutdown":        decoded(s.shutdown),
@@ -40,7 +41,6 @@ func (s *server) table() map[string]func(*jsonrpc.Request) {
 		"jobs/stop":       queued(s, in[protocol.JobParams](queue.Read), m.StopJob),
 		"commands/list":   queued(s, in[protocol.SessionParams](queue.Change), m.Commands),
 		"mcp/list":        queued(s, in[protocol.SessionParams](queue.Read), m.ListMCP),
-		"mcp/login":       queued(s, in[protocol.MCPLoginParams](queue.Work), m.LoginMCP),
 		"session/close":   queued(s, ending, byID(m.Close)),
 		"session/delete":  queued(s, ending, byID(m.Delete)),
 
@@ -68,6 +68,8 @@ func (s *server) table() map[string]func(*jsonrpc.Request) {
 			return queue.Job{Session: p.SessionID, Order: queue.Read}
 		}, m.Get),
 	}
+	maps.Copy(table, s.logins())
+	return table
 }
 
 func global[P any](*P) queue.Job { return queue.Job{Order: queue.Global} }

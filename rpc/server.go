@@ -26,6 +26,8 @@ type server struct {
 	methods      map[string]func(*jsonrpc.Request)
 	capabilities atomic.Pointer[protocol.Capabilities]
 	shutDown     bool // only the read loop uses it
+	// stopEvents ends what the capability serverEvents began. Only the read loop sets it.
+	stopEvents func()
 
 	mu      sync.Mutex
 	cancels map[*jsonrpc.Request]context.CancelFunc
@@ -36,8 +38,9 @@ type server struct {
 // sessions with a cwd must call Init.
 func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) error {
 	s := &server{
-		conn:    jsonrpc.NewConn(jsonrpc.Withdrawal{Method: "$/cancelRequest", Member: "id"}),
-		cancels: map[*jsonrpc.Request]context.CancelFunc{},
+		conn:       jsonrpc.NewConn(jsonrpc.Withdrawal{Method: "$/cancelRequest", Member: "id"}),
+		cancels:    map[*jsonrpc.Request]context.CancelFunc{},
+		stopEvents: func() {},
 	}
 	s.capabilities.Store(&protocol.Capabilities{})
 	var err error
@@ -46,6 +49,7 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) er
 	}
 	s.methods = s.table()
 	s.conn.Serve(ctx, in, out, s)
+	s.stopEvents()
 	s.core.Shutdown()
 	return nil
 }

@@ -3,6 +3,8 @@
 package protocol
 
 import (
+	"time"
+
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -56,7 +58,7 @@ type Part struct {
 	MediaType string `json:"mediaType,omitzero"`
 	// Data is an image in base64.
 	Data string `json:"data,omitzero"`
-	// Path is absolute, or relative to the session's folder. A file sent without text is read from the editor or the disk.
+	// Path is absolute, or relative to the session's folder. A file sent without text is read from the editor or the disk, and a folder is sent as its listing.
 	Path string `json:"path,omitzero"`
 	// StartLine is the first line of a selection in a file.
 	StartLine int `json:"startLine,omitzero"`
@@ -94,6 +96,10 @@ type Message struct {
 	Content Content  `json:"content"`
 	// TurnID is the turn that the message belongs to.
 	TurnID string `json:"turnId,omitzero"`
+	// CreatedAt is absent if it is not known, as for a message that version 0.1 stored.
+	CreatedAt time.Time `json:"createdAt,omitzero"`
+	// Model is the one that wrote a reply.
+	Model string `json:"model,omitzero"`
 }
 
 // ContentOf shows blocks as parts, without what only their issuer can read.

@@ -135,9 +135,3 @@ type MCPLoginParams struct {
 	SessionParams
 	Name string `json:"name"`
 }
-
-// AuthOpen asks for a page to be opened in the user's browser. It comes only during the client's own mcp/login.
-type AuthOpen struct {
-	Envelope
-	URL string `json:"url"`
-}

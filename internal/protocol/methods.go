@@ -14,9 +14,16 @@ func Methods() []Method {
 		{"initialize", InitializeParams{}, InitializeResult{}, "Declares what the client can answer. It is optional."},
 		{"providers/list", Empty{}, ProvidersResult{}, "Says which providers are ready, and how to fix the others."},
 		{"models/list", ModelsParams{}, ModelsResult{}, "Lists models. It waits about a second at most for any provider."},
+		{"auth/login", LoginParams{}, AuthResult{}, "Stores an API key, or signs in through the browser after auth/open. It replies when the user is done, and $/cancelRequest ends it."},
+		{"auth/complete", CompleteParams{}, Empty{}, "Gives a waiting auth/login the address at which a browser on another machine ended."},
+		{"auth/logout", LogoutParams{}, AuthResult{}, "Removes a provider's stored key or login."},
+		{"config/get", Empty{}, ConfigResult{}, "Returns the default model, fallbacks, permission mode and caps, and where the files are."},
+		{"config/set", ConfigParams{}, ConfigResult{}, "Saves any of those in config.toml, all or none, and leaves the rest of the file as it is."},
+		{"files/search", FilesParams{}, FilesResult{}, "Finds files and folders by part of their path, as for an @-mention."},
 		{"session/create", CreateParams{}, CreateResult{}, "Creates a session and chooses its model."},
 		{"session/send", SendParams{}, SendResult{}, "Runs a turn. The reply comes after all of the turn's notifications."},
-		{"session/cancel", SessionParams{}, Empty{}, "Ends the running turn and the sends queued before the cancel."},
+		{"session/retry", RetryParams{}, SendResult{}, "Goes on after a turn that failed or was stopped, as a new turn without a new message."},
+		{"session/cancel", SessionParams{}, Empty{}, "Ends the running turn and the sends queued before the cancel. It fails with session_in_use if the turn runs in another process."},
 		{"session/steer", SteerParams{}, SteerResult{}, "Adds a message to the running turn. The model sees it in the next call, and the turn makes one more call if it would have ended."},
 		{"session/configure", ConfigureParams{}, Settings{}, "Changes settings, and returns all that now apply. A member that is left out keeps its value, and null resets it to the default."},
 		{"session/preview", SendParams{}, PreviewResult{}, "Shows the call that a send would begin with. It calls no model and stores nothing."},
@@ -57,6 +64,6 @@ func Notifications() []Notification {
 	return []Notification{
 		&TurnStart{}, &TurnSteered{}, &TurnEnd{}, &CallStart{}, &BlockStart{}, &BlockDelta{}, &BlockStop{}, &BlockAbort{},
 		&CallEnd{}, &CallRetry{}, &ToolStart{}, &ToolOutput{}, &ToolEnd{}, &SessionUpdated{}, &SessionCompacted{}, &SessionWarning{},
-		&JobUpdated{}, &PlanUpdated{}, &AuthOpen{},
+		&JobUpdated{}, &PlanUpdated{}, &SessionRewound{},
 	}
 }

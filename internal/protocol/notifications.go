@@ -27,6 +27,8 @@ func (e *Envelope) Head() *Envelope { return e }
 type TurnStart struct {
 	Envelope
 	Content Content `json:"content"`
+	// Retries is present after session/retry, and names the turn that this one goes on from. Then the content is empty.
+	Retries string `json:"retries,omitzero"`
 	// Parent is present in a subagent's session.
 	Parent *Parent `json:"parent,omitzero"`
 }
@@ -158,6 +160,15 @@ type SessionCompacted struct {
 	Spending
 }
 
+// SessionRewound says that session/rewind has taken turns out of the history, or that session/redo has put them back.
+type SessionRewound struct {
+	Envelope
+	// TurnIDs are those turns, oldest first.
+	TurnIDs []string `json:"turnIds"`
+	// Redo says that they are back. Read them with session/get.
+	Redo bool `json:"redo,omitzero"`
+}
+
 // SessionWarning reports something that was changed, dropped or skipped. The work continues.
 type SessionWarning struct {
 	Envelope
@@ -190,5 +201,5 @@ func (*SessionUpdated) Method() string   { return "session/updated" }
 func (*SessionCompacted) Method() string { return "session/compacted" }
 func (*JobUpdated) Method() string       { return "job/updated" }
 func (*PlanUpdated) Method() string      { return "plan/updated" }
-func (*AuthOpen) Method() string         { return "auth/open" }
+func (*SessionRewound) Method() string   { return "session/rewound" }
 func (*SessionWarning) Method() string   { return "session/warning" }

@@ -46,6 +46,15 @@ type SendParams struct {
 	ResponseFormat *ResponseFormat `json:"responseFormat,omitzero"`
 }
 
+// RetryParams go on after the last turn.
+type RetryParams struct {
+	SessionParams
+	// TurnID must be new to the session. The server makes one if it is absent.
+	TurnID string `json:"turnId,omitzero"`
+	// ResponseFormat is not kept from the last turn, so give it again.
+	ResponseFormat *ResponseFormat `json:"responseFormat,omitzero"`
+}
+
 // An Outcome is the result of a turn.
 type Outcome struct {
 	StopReason worker.Stop `json:"stopReason"`
@@ -182,11 +191,28 @@ type Turn struct {
 	Error      *Error      `json:"error,omitzero"`
 	// CostUSD is null if a call's price is unknown.
 	CostUSD *float64 `json:"costUsd"`
+	// Retries names the turn that this one went on from, after session/retry.
+	Retries string `json:"retries,omitzero"`
+	// Notices are its retries, fallbacks and warnings, oldest first.
+	Notices []Notice `json:"notices,omitzero"`
+}
+
+// A Notice is a stored call/retry or session/warning.
+type Notice struct {
+	Type string `json:"type" enum:"retry fallback warning"`
+	// Code is the reason of a retry or a fallback, or the code of a warning.
+	Code    string `json:"code"`
+	Message string `json:"message"`
+	// Model is the one that was tried next.
+	Model     string    `json:"model,omitzero"`
+	CreatedAt time.Time `json:"createdAt"`
 }
 
 // Running is a turn in progress.
 type Running struct {
 	TurnID string `json:"turnId"`
+	// Notices are its retries, fallbacks and warnings so far.
+	Notices []Notice `json:"notices,omitzero"`
 	// Blocks are the blocks of the call in flight, which are not yet among the messages.
 	Blocks []RunningBlock `json:"blocks"`
 }
@@ -225,14 +251,25 @@ type ListResult struct {
 	NextCursor string        `json:"nextCursor,omitzero"`
 }
 
+// SessionState is running during a turn in this process, and in_use while another process has the session locked.
+type SessionState string
+
+// The states of a session.
+const (
+	StateIdle    SessionState = "idle"
+	StateRunning SessionState = "running"
+	StateInUse   SessionState = "in_use"
+)
+
 // SessionInfo is a session in a list.
 type SessionInfo struct {
 	SessionID string `json:"sessionId"`
 	Title     string `json:"title"`
 	Model     string `json:"model"`
 	// Cwd is empty for a session without one.
-	Cwd       string    `json:"cwd"`
-	UpdatedAt time.Time `json:"updatedAt"`
+	Cwd       string       `json:"cwd"`
+	UpdatedAt time.Time    `json:"updatedAt"`
+	State     SessionState `json:"state"`
 	// ParentID is present for a subagent's session.
 	ParentID string `json:"parentId,omitzero"`
 }

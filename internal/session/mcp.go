@@ -58,8 +58,8 @@ func (m *Manager) ListMCP(_ context.Context, p protocol.SessionParams) (protocol
 	return config.MCPStates(mcpEntries(s.cwd, s.root().chosen(), setup), pool.State), nil
 }
 
-// LoginMCP signs in to one of them, in a page that the client is asked to open.
-func (m *Manager) LoginMCP(ctx context.Context, p protocol.MCPLoginParams) (protocol.MCPResult, error) {
+// LoginMCP signs in to one of them, in the page that open shows.
+func (m *Manager) LoginMCP(ctx context.Context, p protocol.MCPLoginParams, open func(url string)) (protocol.MCPResult, error) {
 	if ctx.Err() != nil {
 		return m.ListMCP(ctx, p.SessionParams)
 	}
@@ -79,7 +79,7 @@ func (m *Manager) LoginMCP(ctx context.Context, p protocol.MCPLoginParams) (prot
 	case err != nil:
 		return protocol.MCPResult{}, strictjson.Mistakef("name", "cannot be used: %v", err)
 	}
-	err = prompt.toolbox.servers.Login(ctx, server, func(url string) { s.journal.Notify(&protocol.AuthOpen{URL: url}) })
+	err = prompt.toolbox.servers.Login(ctx, server, open)
 	if err != nil && ctx.Err() == nil {
 		return protocol.MCPResult{}, err
 	}

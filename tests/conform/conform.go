@@ -12,6 +12,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"yoi/internal/protocol"
 )
 
 // A Checker follows one connection. It is safe for concurrent use.
@@ -69,6 +71,9 @@ func (c *Checker) check(data []byte) error {
 	case "jsonrpc method params":
 		if m.method() == "$/cancelRequest" {
 			return checkWritten(m["params"], "methods", m.method(), "params")
+		}
+		if slices.ContainsFunc(protocol.Announcements(), func(a protocol.Announcement) bool { return a.Announces() == m.method() }) {
+			return checkWritten(m["params"], "announcements", m.method())
 		}
 		return checkWritten(m["params"], "notifications", m.method())
 	case "id jsonrpc method params":

@@ -21,6 +21,30 @@ class AsyncRequests(ABC):
         """Lists models. It waits about a second at most for any provider."""
 
     @overload
+    async def request(self, method: Literal["auth/login"], params: protocol.LoginParams) -> protocol.AuthResult:
+        """Stores an API key, or signs in through the browser after auth/open. It replies when the user is done, and $/cancelRequest ends it."""
+
+    @overload
+    async def request(self, method: Literal["auth/complete"], params: protocol.CompleteParams) -> protocol.Empty:
+        """Gives a waiting auth/login the address at which a browser on another machine ended."""
+
+    @overload
+    async def request(self, method: Literal["auth/logout"], params: protocol.LogoutParams) -> protocol.AuthResult:
+        """Removes a provider's stored key or login."""
+
+    @overload
+    async def request(self, method: Literal["config/get"], params: protocol.Empty = ...) -> protocol.ConfigResult:
+        """Returns the default model, fallbacks, permission mode and caps, and where the files are."""
+
+    @overload
+    async def request(self, method: Literal["config/set"], params: protocol.ConfigParams) -> protocol.ConfigResult:
+        """Saves any of those in config.toml, all or none, and leaves the rest of the file as it is."""
+
+    @overload
+    async def request(self, method: Literal["files/search"], params: protocol.FilesParams) -> protocol.FilesResult:
+        """Finds files and folders by part of their path, as for an @-mention."""
+
+    @overload
     async def request(self, method: Literal["session/create"], params: protocol.CreateParams = ...) -> protocol.CreateResult:
         """Creates a session and chooses its model."""
 
@@ -29,8 +53,12 @@ class AsyncRequests(ABC):
         """Runs a turn. The reply comes after all of the turn's notifications."""
 
     @overload
+    async def request(self, method: Literal["session/retry"], params: protocol.RetryParams) -> protocol.SendResult:
+        """Goes on after a turn that failed or was stopped, as a new turn without a new message."""
+
+    @overload
     async def request(self, method: Literal["session/cancel"], params: protocol.SessionParams) -> protocol.Empty:
-        """Ends the running turn and the sends queued before the cancel."""
+        """Ends the running turn and the sends queued before the cancel. It fails with session_in_use if the turn runs in another process."""
 
     @overload
     async def request(self, method: Literal["session/steer"], params: protocol.SteerParams) -> protocol.SteerResult:
@@ -138,6 +166,30 @@ class Requests(ABC):
         """Lists models. It waits about a second at most for any provider."""
 
     @overload
+    def request(self, method: Literal["auth/login"], params: protocol.LoginParams) -> protocol.AuthResult:
+        """Stores an API key, or signs in through the browser after auth/open. It replies when the user is done, and $/cancelRequest ends it."""
+
+    @overload
+    def request(self, method: Literal["auth/complete"], params: protocol.CompleteParams) -> protocol.Empty:
+        """Gives a waiting auth/login the address at which a browser on another machine ended."""
+
+    @overload
+    def request(self, method: Literal["auth/logout"], params: protocol.LogoutParams) -> protocol.AuthResult:
+        """Removes a provider's stored key or login."""
+
+    @overload
+    def request(self, method: Literal["config/get"], params: protocol.Empty = ...) -> protocol.ConfigResult:
+        """Returns the default model, fallbacks, permission mode and caps, and where the files are."""
+
+    @overload
+    def request(self, method: Literal["config/set"], params: protocol.ConfigParams) -> protocol.ConfigResult:
+        """Saves any of those in config.toml, all or none, and leaves the rest of the file as it is."""
+
+    @overload
+    def request(self, method: Literal["files/search"], params: protocol.FilesParams) -> protocol.FilesResult:
+        """Finds files and folders by part of their path, as for an @-mention."""
+
+    @overload
     def request(self, method: Literal["session/create"], params: protocol.CreateParams = ...) -> protocol.CreateResult:
         """Creates a session and chooses its model."""
 
@@ -146,8 +198,12 @@ class Requests(ABC):
         """Runs a turn. The reply comes after all of the turn's notifications."""
 
     @overload
+    def request(self, method: Literal["session/retry"], params: protocol.RetryParams) -> protocol.SendResult:
+        """Goes on after a turn that failed or was stopped, as a new turn without a new message."""
+
+    @overload
     def request(self, method: Literal["session/cancel"], params: protocol.SessionParams) -> protocol.Empty:
-        """Ends the running turn and the sends queued before the cancel."""
+        """Ends the running turn and the sends queued before the cancel. It fails with session_in_use if the turn runs in another process."""
 
     @overload
     def request(self, method: Literal["session/steer"], params: protocol.SteerParams) -> protocol.SteerResult:

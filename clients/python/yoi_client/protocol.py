@@ -67,13 +67,31 @@ class AskResult(TypedDict):
 
 
 class AuthOpen(TypedDict):
-    """Asks for a page to be opened in the user's browser. It comes only during the client's own mcp/login."""
-    sessionId: str
-    turnId: NotRequired[str]
-    """Present inside a turn."""
-    seq: int
-    """Counts the session's notifications on this connection, from 1 and without gaps."""
+    """Asks for a page to be opened in the user's browser. It comes only during the client's own auth/login or mcp/login."""
     url: str
+    provider: NotRequired[str]
+    """Present during auth/login."""
+    mcpServer: NotRequired[str]
+    """Present during mcp/login."""
+
+
+class AuthResult(TypedDict):
+    """A provider's state after signing in or out."""
+    id: str
+    name: str
+    tier: Literal["first_class", "secondary"]
+    scheme: Literal["anthropic", "openai_chat", "openai_responses", "gemini"]
+    """The wire format."""
+    billing: Billing
+    status: ProviderStatus
+    hint: NotRequired[str]
+    """Says how to fix the provider, if it is not ready."""
+    login: NotRequired[list[LoginMethod]]
+    """Lists the ways in which auth/login can sign in to it."""
+    quota: NotRequired[Quota]
+    """What the provider reported in the last call by any process."""
+    notice: NotRequired[str]
+    """Something to show the user, such as that a key was stored without being checked."""
 
 
 Billing: TypeAlias = 'Literal["subscription", "local", "metered"]'
@@ -251,6 +269,8 @@ class Capabilities(TypedDict):
     """Asks for user/ask. Without it, the model has no question tool, and MCP servers cannot ask either."""
     subagents: NotRequired[bool]
     """Asks for the notifications of subagents' own sessions, and for those sessions in session/list. It also lets subagents use the client's tools."""
+    serverEvents: NotRequired[bool]
+    """Asks for sessions/changed and providers/changed."""
 
 
 class ChangesParams(TypedDict):
@@ -298,6 +318,37 @@ class CompactResult(TypedDict):
     compacted: bool
     """False if there was nothing to summarise, or the request was cancelled."""
     context: Context
+
+
+class CompleteParams(TypedDict):
+    """End a sign-in whose browser runs on another machine."""
+    url: str
+    """The last address in the browser, which failed to load there."""
+
+
+class ConfigParams(TypedDict):
+    """Change config.toml."""
+    values: dict[str, Any]
+    """Has the keys to change: model, fallback, permission_mode, budget.daily_usd or budget.monthly_usd. Null removes a key."""
+
+
+class ConfigPaths(TypedDict):
+    """The files that a user edits. They may not exist yet."""
+    config: str
+    providers: str
+    models: str
+    mcp: str
+
+
+class ConfigResult(TypedDict):
+    """The configuration in force."""
+    values: dict[str, Any]
+    """Has each key that config/set takes, unless it has no value."""
+    paths: ConfigPaths
+    notice: NotRequired[str]
+    """Something to show the user, such as that --model overrides the saved model."""
+    problem: NotRequired[str]
+    """The mistake in one of the files, if there is one. Then there are no values, and no turn can start."""
 
 
 class ConfigureParams(TypedDict):
@@ -457,7 +508,7 @@ class ErrorObject(TypedDict):
 class FilePart(TypedDict):
     type: Literal["file"]
     path: str
-    """Absolute, or relative to the session's folder. A file sent without text is read from the editor or the disk."""
+    """Absolute, or relative to the session's folder. A file sent without text is read from the editor or the disk, and a folder is sent as its listing."""
     text: str
     startLine: NotRequired[int]
     """The first line of a selection in a file."""
@@ -468,12 +519,30 @@ class FilePart(TypedDict):
 class FilePartInput(TypedDict):
     type: Literal["file"]
     path: str
-    """Absolute, or relative to the session's folder. A file sent without text is read from the editor or the disk."""
+    """Absolute, or relative to the session's folder. A file sent without text is read from the editor or the disk, and a folder is sent as its listing."""
     text: NotRequired[str]
     startLine: NotRequired[int]
     """The first line of a selection in a file."""
     endLine: NotRequired[int]
     """The last line of a selection in a file."""
+
+
+class FilesParams(TypedDict):
+    """Look for files by name."""
+    cwd: str
+    """The folder to search. What git ignores there is left out."""
+    query: str
+    """Matches a path that has its characters in that order, in any letter case. An empty one lists the top of the folder first."""
+    limit: NotRequired[int]
+    """The most paths to return. The default is 50."""
+
+
+class FilesResult(TypedDict):
+    """Has the best match first."""
+    paths: list[str]
+    """Relative to cwd and use slashes. A folder's ends with one."""
+    incomplete: NotRequired[bool]
+    """Says that the folder is too large to be searched in full."""
 
 
 FinishReason: TypeAlias = 'Literal["stop", "length", "tool_calls", "content_filter", "cancelled", "error"]'
@@ -692,6 +761,22 @@ class ListResult(TypedDict):
     nextCursor: NotRequired[str]
 
 
+LoginMethod: TypeAlias = 'Literal["browser", "api_key"]'
+"""A way to sign in to a provider."""
+
+
+class LoginParams(TypedDict):
+    """Name the provider to sign in to."""
+    provider: str
+    apiKey: NotRequired[str]
+    """Checked with a free request, and then stored. Without it, the user signs in through the browser."""
+
+
+class LogoutParams(TypedDict):
+    """Name the provider to sign out of."""
+    provider: str
+
+
 class MCPLoginParams(TypedDict):
     """Name the server to sign in to."""
     sessionId: str
@@ -749,6 +834,10 @@ class Message(TypedDict):
     content: list[Part]
     turnId: str
     """The turn that the message belongs to."""
+    createdAt: NotRequired[str]
+    """Absent if it is not known, as for a message that version 0.1 stored."""
+    model: NotRequired[str]
+    """The one that wrote a reply."""
 
 
 class MessageInput(TypedDict):
@@ -757,6 +846,10 @@ class MessageInput(TypedDict):
     content: str | list[HistoryPartInput]
     turnId: NotRequired[str]
     """The turn that the message belongs to."""
+    createdAt: NotRequired[str]
+    """Absent if it is not known, as for a message that version 0.1 stored."""
+    model: NotRequired[str]
+    """The one that wrote a reply."""
 
 
 class Model(TypedDict):
@@ -799,6 +892,17 @@ class ModelsResult(TypedDict):
     models: list[Model]
     problems: list[Problem]
     """Names the providers that could not be asked."""
+
+
+class Notice(TypedDict):
+    """A stored call/retry or session/warning."""
+    type: Literal["retry", "fallback", "warning"]
+    code: str
+    """The reason of a retry or a fallback, or the code of a warning."""
+    message: str
+    model: NotRequired[str]
+    """The one that was tried next."""
+    createdAt: str
 
 
 OptionID: TypeAlias = 'Literal["prefix", "edits", "folder", "host"]'
@@ -914,6 +1018,8 @@ class Provider(TypedDict):
     status: ProviderStatus
     hint: NotRequired[str]
     """Says how to fix the provider, if it is not ready."""
+    login: NotRequired[list[LoginMethod]]
+    """Lists the ways in which auth/login can sign in to it."""
     quota: NotRequired[Quota]
     """What the provider reported in the last call by any process."""
 
@@ -928,6 +1034,10 @@ class ProviderQuota(TypedDict):
 
 ProviderStatus: TypeAlias = 'Literal["ready", "not_configured", "unreachable", "spent"]'
 """Says whether a provider can be called."""
+
+
+class ProvidersChanged(TypedDict):
+    """Says that a login, a quota or the configuration has changed, in this process or another. It needs the capability serverEvents."""
 
 
 class ProvidersResult(TypedDict):
@@ -1016,6 +1126,15 @@ class ResponseFormat(TypedDict):
     """GBNF, for the type grammar."""
 
 
+class RetryParams(TypedDict):
+    """Go on after the last turn."""
+    sessionId: str
+    turnId: NotRequired[str]
+    """Must be new to the session. The server makes one if it is absent."""
+    responseFormat: NotRequired[ResponseFormat]
+    """Not kept from the last turn, so give it again."""
+
+
 class RewindParams(TypedDict):
     """Return a session to just before a turn."""
     sessionId: str
@@ -1050,6 +1169,8 @@ Role: TypeAlias = 'Literal["user", "assistant", "tool", "system"]'
 class Running(TypedDict):
     """A turn in progress."""
     turnId: str
+    notices: NotRequired[list[Notice]]
+    """Its retries, fallbacks and warnings so far."""
     blocks: list[RunningBlock]
     """The blocks of the call in flight, which are not yet among the messages."""
 
@@ -1114,6 +1235,7 @@ class SessionInfo(TypedDict):
     cwd: str
     """Empty for a session without one."""
     updatedAt: str
+    state: SessionState
     parentId: NotRequired[str]
     """Present for a subagent's session."""
 
@@ -1121,6 +1243,23 @@ class SessionInfo(TypedDict):
 class SessionParams(TypedDict):
     """Name a session."""
     sessionId: str
+
+
+class SessionRewound(TypedDict):
+    """Says that session/rewind has taken turns out of the history, or that session/redo has put them back."""
+    sessionId: str
+    turnId: NotRequired[str]
+    """Present inside a turn."""
+    seq: int
+    """Counts the session's notifications on this connection, from 1 and without gaps."""
+    turnIds: list[str]
+    """Those turns, oldest first."""
+    redo: NotRequired[bool]
+    """Says that they are back. Read them with session/get."""
+
+
+SessionState: TypeAlias = 'Literal["idle", "running", "in_use"]'
+"""Running during a turn in this process, and in_use while another process has the session locked."""
 
 
 class SessionUpdated(TypedDict):
@@ -1166,6 +1305,10 @@ class SessionWarning(TypedDict):
     """Counts the session's notifications on this connection, from 1 and without gaps."""
     code: str
     message: str
+
+
+class SessionsChanged(TypedDict):
+    """Says that session/list would now answer differently, because of this process or another. It needs the capability serverEvents."""
 
 
 class Settings(TypedDict):
@@ -1381,6 +1524,10 @@ class Turn(TypedDict):
     error: NotRequired[ErrorObject]
     costUsd: float | None
     """Null if a call's price is unknown."""
+    retries: NotRequired[str]
+    """Names the turn that this one went on from, after session/retry."""
+    notices: NotRequired[list[Notice]]
+    """Its retries, fallbacks and warnings, oldest first."""
 
 
 class TurnEnd(TypedDict):
@@ -1413,6 +1560,8 @@ class TurnStart(TypedDict):
     seq: int
     """Counts the session's notifications on this connection, from 1 and without gaps."""
     content: list[Part]
+    retries: NotRequired[str]
+    """Present after session/retry, and names the turn that this one goes on from. Then the content is empty."""
     parent: NotRequired[Parent]
     """Present in a subagent's session."""
 
@@ -1581,9 +1730,9 @@ class PlanUpdatedEvent(TypedDict):
     params: PlanUpdated
 
 
-class AuthOpenEvent(TypedDict):
-    method: Literal["auth/open"]
-    params: AuthOpen
+class SessionRewoundEvent(TypedDict):
+    method: Literal["session/rewound"]
+    params: SessionRewound
 
 
 Event: TypeAlias = (
@@ -1605,9 +1754,32 @@ Event: TypeAlias = (
     | SessionWarningEvent
     | JobUpdatedEvent
     | PlanUpdatedEvent
-    | AuthOpenEvent
+    | SessionRewoundEvent
 )
 """A notification. A test of event["method"] narrows the type of event["params"]."""
+
+
+class AuthOpenEvent(TypedDict):
+    method: Literal["auth/open"]
+    params: AuthOpen
+
+
+class SessionsChangedEvent(TypedDict):
+    method: Literal["sessions/changed"]
+    params: SessionsChanged
+
+
+class ProvidersChangedEvent(TypedDict):
+    method: Literal["providers/changed"]
+    params: ProvidersChanged
+
+
+Announcement: TypeAlias = (
+    AuthOpenEvent
+    | SessionsChangedEvent
+    | ProvidersChangedEvent
+)
+"""A notification that belongs to no session."""
 
 
 class CreateKeywords(TypedDict):

@@ -8,11 +8,25 @@ export interface Methods {
   "providers/list": { params: Empty; result: ProvidersResult };
   /** Lists models. It waits about a second at most for any provider. */
   "models/list": { params: ModelsParams; result: ModelsResult };
+  /** Stores an API key, or signs in through the browser after auth/open. It replies when the user is done, and $/cancelRequest ends it. */
+  "auth/login": { params: LoginParams; result: AuthResult };
+  /** Gives a waiting auth/login the address at which a browser on another machine ended. */
+  "auth/complete": { params: CompleteParams; result: Empty };
+  /** Removes a provider's stored key or login. */
+  "auth/logout": { params: LogoutParams; result: AuthResult };
+  /** Returns the default model, fallbacks, permission mode and caps, and where the files are. */
+  "config/get": { params: Empty; result: ConfigResult };
+  /** Saves any of those in config.toml, all or none, and leaves the rest of the file as it is. */
+  "config/set": { params: ConfigParams; result: ConfigResult };
+  /** Finds files and folders by part of their path, as for an @-mention. */
+  "files/search": { params: FilesParams; result: FilesResult };
   /** Creates a session and chooses its model. */
   "session/create": { params: CreateParams; result: CreateResult };
   /** Runs a turn. The reply comes after all of the turn's notifications. */
   "session/send": { params: SendParams; result: SendResult };
-  /** Ends the running turn and the sends queued before the cancel. */
+  /** Goes on after a turn that failed or was stopped, as a new turn without a new message. */
+  "session/retry": { params: RetryParams; result: SendResult };
+  /** Ends the running turn and the sends queued before the cancel. It fails with session_in_use if the turn runs in another process. */
   "session/cancel": { params: SessionParams; result: Empty };
   /** Adds a message to the running turn. The model sees it in the next call, and the turn makes one more call if it would have ended. */
   "session/steer": { params: SteerParams; result: SteerResult };
@@ -92,7 +106,14 @@ export interface Notifications {
   "session/warning": SessionWarning;
   "job/updated": JobUpdated;
   "plan/updated": PlanUpdated;
+  "session/rewound": SessionRewound;
+}
+
+/** The notifications that belong to no session: the params of each. */
+export interface Announcements {
   "auth/open": AuthOpen;
+  "sessions/changed": SessionsChanged;
+  "providers/changed": ProvidersChanged;
 }
 
 /** An answer that allows more than the one call. */
@@ -152,14 +173,32 @@ export interface AskResult {
   answers?: string[];
 }
 
-/** Asks for a page to be opened in the user's browser. It comes only during the client's own mcp/login. */
+/** Asks for a page to be opened in the user's browser. It comes only during the client's own auth/login or mcp/login. */
 export interface AuthOpen {
-  sessionId: string;
-  /** Present inside a turn. */
-  turnId?: string;
-  /** Counts the session's notifications on this connection, from 1 and without gaps. */
-  seq: number;
   url: string;
+  /** Present during auth/login. */
+  provider?: string;
+  /** Present during mcp/login. */
+  mcpServer?: string;
+}
+
+/** A provider's state after signing in or out. */
+export interface AuthResult {
+  id: string;
+  name: string;
+  tier: "first_class" | "secondary";
+  /** The wire format. */
+  scheme: "anthropic" | "openai_chat" | "openai_responses" | "gemini";
+  billing: Billing;
+  status: ProviderStatus;
+  /** Says how to fix the provider, if it is not ready. */
+  hint?: string;
+  /** Lists the ways in which auth/login can sign in to it. */
+  login?: LoginMethod[];
+  /** What the provider reported in the last call by any process. */
+  quota?: Quota;
+  /** Something to show the user, such as that a key was stored without being checked. */
+  notice?: string;
 }
 
 /** Says how a model is paid for. */
@@ -335,6 +374,8 @@ export interface Capabilities {
   questions?: boolean;
   /** Asks for the notifications of subagents' own sessions, and for those sessions in session/list. It also lets subagents use the client's tools. */
   subagents?: boolean;
+  /** Asks for sessions/changed and providers/changed. */
+  serverEvents?: boolean;
 }
 
 /** Name a turn. */
@@ -381,6 +422,37 @@ export interface CompactResult {
   /** False if there was nothing to summarise, or the request was cancelled. */
   compacted: boolean;
   context: Context;
+}
+
+/** End a sign-in whose browser runs on another machine. */
+export interface CompleteParams {
+  /** The last address in the browser, which failed to load there. */
+  url: string;
+}
+
+/** Change config.toml. */
+export interface ConfigParams {
+  /** Has the keys to change: model, fallback, permission_mode, budget.daily_usd or budget.monthly_usd. Null removes a key. */
+  values: Record<string, unknown>;
+}
+
+/** The files that a user edits. They may not exist yet. */
+export interface ConfigPaths {
+  config: string;
+  providers: string;
+  models: string;
+  mcp: string;
+}
+
+/** The configuration in force. */
+export interface ConfigResult {
+  /** Has each key that config/set takes, unless it has no value. */
+  values: Record<string, unknown>;
+  paths: ConfigPaths;
+  /** Something to show the user, such as that --model overrides the saved model. */
+  notice?: string;
+  /** The mistake in one of the files, if there is one. Then there are no values, and no turn can start. */
+  problem?: string;
 }
 
 /** Change settings. A member that is left out keeps its value, and null resets it to the default. */
@@ -533,7 +605,7 @@ export interface ErrorObject {
 
 export interface FilePart {
   type: "file";
-  /** Absolute, or relative to the session's folder. A file sent without text is read from the editor or the disk. */
+  /** Absolute, or relative to the session's folder. A file sent without text is read from the editor or the disk, and a folder is sent as its listing. */
   path: string;
   text: string;
   /** The first line of a selection in a file. */
@@ -544,13 +616,31 @@ export interface FilePart {
 
 export interface FilePartInput {
   type: "file";
-  /** Absolute, or relative to the session's folder. A file sent without text is read from the editor or the disk. */
+  /** Absolute, or relative to the session's folder. A file sent without text is read from the editor or the disk, and a folder is sent as its listing. */
   path: string;
   text?: string;
   /** The first line of a selection in a file. */
   startLine?: number;
   /** The last line of a selection in a file. */
   endLine?: number;
+}
+
+/** Look for files by name. */
+export interface FilesParams {
+  /** The folder to search. What git ignores there is left out. */
+  cwd: string;
+  /** Matches a path that has its characters in that order, in any letter case. An empty one lists the top of the folder first. */
+  query: string;
+  /** The most paths to return. The default is 50. */
+  limit?: number;
+}
+
+/** Has the best match first. */
+export interface FilesResult {
+  /** Relative to cwd and use slashes. A folder's ends with one. */
+  paths: string[];
+  /** Says that the folder is too large to be searched in full. */
+  incomplete?: boolean;
 }
 
 /** Says why a call ended. */
@@ -765,6 +855,21 @@ export interface ListResult {
   nextCursor?: string;
 }
 
+/** A way to sign in to a provider. */
+export type LoginMethod = "browser" | "api_key";
+
+/** Name the provider to sign in to. */
+export interface LoginParams {
+  provider: string;
+  /** Checked with a free request, and then stored. Without it, the user signs in through the browser. */
+  apiKey?: string;
+}
+
+/** Name the provider to sign out of. */
+export interface LogoutParams {
+  provider: string;
+}
+
 /** Name the server to sign in to. */
 export interface MCPLoginParams {
   sessionId: string;
@@ -821,6 +926,10 @@ export interface Message {
   content: Part[];
   /** The turn that the message belongs to. */
   turnId: string;
+  /** Absent if it is not known, as for a message that version 0.1 stored. */
+  createdAt?: string;
+  /** The one that wrote a reply. */
+  model?: string;
 }
 
 /** One entry of a history that a client supplies. */
@@ -829,6 +938,10 @@ export interface MessageInput {
   content: string | HistoryPartInput[];
   /** The turn that the message belongs to. */
   turnId?: string;
+  /** Absent if it is not known, as for a message that version 0.1 stored. */
+  createdAt?: string;
+  /** The one that wrote a reply. */
+  model?: string;
 }
 
 /** One that a session may name. */
@@ -871,6 +984,17 @@ export interface ModelsResult {
   models: Model[];
   /** Names the providers that could not be asked. */
   problems: Problem[];
+}
+
+/** A stored call/retry or session/warning. */
+export interface Notice {
+  type: "retry" | "fallback" | "warning";
+  /** The reason of a retry or a fallback, or the code of a warning. */
+  code: string;
+  message: string;
+  /** The one that was tried next. */
+  model?: string;
+  createdAt: string;
 }
 
 /** Names a wider answer. */
@@ -982,6 +1106,8 @@ export interface Provider {
   status: ProviderStatus;
   /** Says how to fix the provider, if it is not ready. */
   hint?: string;
+  /** Lists the ways in which auth/login can sign in to it. */
+  login?: LoginMethod[];
   /** What the provider reported in the last call by any process. */
   quota?: Quota;
 }
@@ -996,6 +1122,9 @@ export interface ProviderQuota {
 
 /** Says whether a provider can be called. */
 export type ProviderStatus = "ready" | "not_configured" | "unreachable" | "spent";
+
+/** Says that a login, a quota or the configuration has changed, in this process or another. It needs the capability serverEvents. */
+export type ProvidersChanged = Record<string, never>;
 
 /** Lists the providers, first-class ones first. */
 export interface ProvidersResult {
@@ -1081,6 +1210,15 @@ export interface ResponseFormat {
   grammar?: string;
 }
 
+/** Go on after the last turn. */
+export interface RetryParams {
+  sessionId: string;
+  /** Must be new to the session. The server makes one if it is absent. */
+  turnId?: string;
+  /** Not kept from the last turn, so give it again. */
+  responseFormat?: ResponseFormat;
+}
+
 /** Return a session to just before a turn. */
 export interface RewindParams {
   sessionId: string;
@@ -1114,6 +1252,8 @@ export type Role = "user" | "assistant" | "tool" | "system";
 /** A turn in progress. */
 export interface Running {
   turnId: string;
+  /** Its retries, fallbacks and warnings so far. */
+  notices?: Notice[];
   /** The blocks of the call in flight, which are not yet among the messages. */
   blocks: RunningBlock[];
 }
@@ -1178,6 +1318,7 @@ export interface SessionInfo {
   /** Empty for a session without one. */
   cwd: string;
   updatedAt: string;
+  state: SessionState;
   /** Present for a subagent's session. */
   parentId?: string;
 }
@@ -1186,6 +1327,22 @@ export interface SessionInfo {
 export interface SessionParams {
   sessionId: string;
 }
+
+/** Says that session/rewind has taken turns out of the history, or that session/redo has put them back. */
+export interface SessionRewound {
+  sessionId: string;
+  /** Present inside a turn. */
+  turnId?: string;
+  /** Counts the session's notifications on this connection, from 1 and without gaps. */
+  seq: number;
+  /** Those turns, oldest first. */
+  turnIds: string[];
+  /** Says that they are back. Read them with session/get. */
+  redo?: boolean;
+}
+
+/** Running during a turn in this process, and in_use while another process has the session locked. */
+export type SessionState = "idle" | "running" | "in_use";
 
 /** Has the settings that changed, with the values that now apply. */
 export interface SessionUpdated {
@@ -1231,6 +1388,9 @@ export interface SessionWarning {
   code: string;
   message: string;
 }
+
+/** Says that session/list would now answer differently, because of this process or another. It needs the capability serverEvents. */
+export type SessionsChanged = Record<string, never>;
 
 /** What a client may choose about a session. */
 export interface Settings {
@@ -1441,6 +1601,10 @@ export interface Turn {
   error?: ErrorObject;
   /** Null if a call's price is unknown. */
   costUsd: number | null;
+  /** Names the turn that this one went on from, after session/retry. */
+  retries?: string;
+  /** Its retries, fallbacks and warnings, oldest first. */
+  notices?: Notice[];
 }
 
 /** A turn's last notification. After a failure it has the send's error and the stop reason "error". */
@@ -1473,6 +1637,8 @@ export interface TurnStart {
   /** Counts the session's notifications on this connection, from 1 and without gaps. */
   seq: number;
   content: Part[];
+  /** Present after session/retry, and names the turn that this one goes on from. Then the content is empty. */
+  retries?: string;
   /** Present in a subagent's session. */
   parent?: Parent;
 }

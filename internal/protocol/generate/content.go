@@ -74,7 +74,7 @@ func (b *builder) message(by writer) *schema {
 		return b.define("Message", func() *schema {
 			s := b.structure(t, by)
 			s.Properties["role"] = enum(string(llm.RoleUser), string(llm.RoleAssistant), string(llm.RoleTool))
-			s.Required = s.PropertyOrder
+			s.Required = append(s.Required, "turnId")
 			return s
 		})
 	}

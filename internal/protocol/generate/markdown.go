@@ -32,11 +32,9 @@ func markdown(root *schema) string {
 	r.line("\n## Requests to the client")
 	r.methods(root.Properties["clientMethods"])
 	r.line("\n## Notifications to the client\n\nEach also has the members of %s.", link("Envelope"))
-	for name, params := range members(root.Properties["notifications"]) {
-		r.line("\n### `%s`", name)
-		r.doc("\n%s", root.Defs[refName(params)])
-		r.inline("Params", refName(params))
-	}
+	r.notifications(root.Properties["notifications"])
+	r.line("\n## Notifications without a session\n\nA client gets only those that it has asked for.")
+	r.notifications(root.Properties["announcements"])
 	r.line("\n## Types")
 	for name, s := range definitions(root) {
 		if r.shown[name] {
@@ -59,6 +57,14 @@ func (r *reference) methods(table *schema) {
 		r.doc("\n%s", m)
 		r.inline("Params", refName(m.Properties["params"]))
 		r.inline("Result", refName(m.Properties["result"]))
+	}
+}
+
+func (r *reference) notifications(table *schema) {
+	for name, params := range members(table) {
+		r.line("\n### `%s`", name)
+		r.doc("\n%s", r.root.Defs[refName(params)])
+		r.inline("Params", refName(params))
 	}
 }
 

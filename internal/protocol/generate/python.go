@@ -34,19 +34,26 @@ if TYPE_CHECKING:
 			p.doc(`"""%s"""`, s)
 		}
 	}
-	var events []string
-	for method, params := range members(root.Properties["notifications"]) {
-		event, name := object(""), refName(params)+"Event"
-		add(event, "method", enum(method), true)
-		add(event, "params", params, true)
-		pythonClass(&p, name, event)
-		events = append(events, name)
-	}
-	p.line("\n\nEvent: TypeAlias = (\n    %s\n)", strings.Join(events, "\n    | "))
+	pythonEvents(&p, "Event", root.Properties["notifications"])
 	p.line(`"""A notification. A test of event["method"] narrows the type of event["params"]."""`)
+	pythonEvents(&p, "Announcement", root.Properties["announcements"])
+	p.line(`"""A notification that belongs to no session."""`)
 	pythonClass(&p, "CreateKeywords", keywords(root.Defs["CreateParams"], "tools"))
 	pythonClass(&p, "ConfigureKeywords", keywords(root.Defs["ConfigureParams"], "tools", "sessionId"))
 	return p.String()
+}
+
+// pythonEvents declares each notification of a table with its method, and their union.
+func pythonEvents(p *page, union string, table *schema) {
+	var events []string
+	for method, params := range members(table) {
+		event, name := object(""), refName(params)+"Event"
+		add(event, "method", enum(method), true)
+		add(event, "params", params, true)
+		pythonClass(p, name, event)
+		events = append(events, name)
+	}
+	p.line("\n\n%s: TypeAlias = (\n    %s\n)", union, strings.Join(events, "\n    | "))
 }
 
 // keywords spells params as keyword arguments, without those that the client fills in itself.

@@ -40,12 +40,17 @@ func build(source *source) *schema {
 	for _, n := range protocol.Notifications() {
 		add(notifications, n.Method(), b.of(reflect.TypeOf(n), server), false)
 	}
+	announcements := object("The notifications that belong to no session: the params of each.")
+	for _, a := range protocol.Announcements() {
+		add(announcements, a.Announces(), b.of(reflect.TypeOf(a), server), false)
+	}
 	root := object("The params and results of yoi-server's JSON-RPC messages, by method.")
 	root.Schema = "https://json-schema.org/draft/2020-12/schema"
 	root.Title = fmt.Sprintf("The yoi protocol, version %d", protocol.Version)
 	add(root, "methods", b.methods("What a client may ask of the server.", protocol.Methods(), client, server), false)
 	add(root, "clientMethods", b.methods("What the server may ask of a client.", protocol.ClientMethods(), server, client), false)
 	add(root, "notifications", notifications, false)
+	add(root, "announcements", announcements, false)
 	add(root, "error", b.of(reflect.TypeFor[protocol.Error](), server), false)
 	// These are only ever embedded, but the reference and the clients speak of them.
 	b.of(reflect.TypeFor[protocol.Envelope](), server)

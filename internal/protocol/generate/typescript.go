@@ -21,12 +21,14 @@ func typescript(root *schema) string {
 		}
 		p.line("}")
 	}
-	p.doc("\n/** %s */", root.Properties["notifications"])
-	p.line("export interface Notifications {")
-	for name, params := range members(root.Properties["notifications"]) {
-		p.line("  %q: %s;", name, write(params))
+	for _, table := range [][2]string{{"Notifications", "notifications"}, {"Announcements", "announcements"}} {
+		p.doc("\n/** %s */", root.Properties[table[1]])
+		p.line("export interface %s {", table[0])
+		for name, params := range members(root.Properties[table[1]]) {
+			p.line("  %q: %s;", name, write(params))
+		}
+		p.line("}")
 	}
-	p.line("}")
 	for name, s := range definitions(root) {
 		p.line("")
 		p.doc("/** %s */", s)

@@ -49,7 +49,9 @@ func breaks(oldRoot, newRoot *schema) []string {
 
 	section("methods", calls(client, server))
 	section("clientMethods", calls(server, client))
-	section("notifications", func(path string, before, after *schema) { check(server, path, before, after) })
+	for _, name := range []string{"notifications", "announcements"} {
+		section(name, func(path string, before, after *schema) { check(server, path, before, after) })
+	}
 	check(server, "error", oldRoot.member("error"), newRoot.member("error"))
 	// A generated client has a type for each of $defs, even for one that no message refers to.
 	group("$defs.", oldRoot.Defs, newRoot.Defs, func(path string, before, after *schema) { check(anyone, path, before, after) })

@@ -1,0 +1,19 @@
+package protocol
+
+// FilesParams look for files by name.
+type FilesParams struct {
+	// Cwd is the folder to search. What git ignores there is left out.
+	Cwd string `json:"cwd"`
+	// Query matches a path that has its characters in that order, in any letter case. An empty one lists the top of the folder first.
+	Query string `json:"query"`
+	// Limit is the most paths to return. The default is 50.
+	Limit int `json:"limit,omitzero"`
+}
+
+// FilesResult has the best match first.
+type FilesResult struct {
+	// Paths are relative to cwd and use slashes. A folder's ends with one.
+	Paths []string `json:"paths"`
+	// Incomplete says that the folder is too large to be searched in full.
+	Incomplete bool `json:"incomplete,omitzero"`
+}
