@@ -38,7 +38,7 @@ func (s *Store) List(p protocol.ListParams, subagents bool) (protocol.ListResult
 	err = s.read(func() error {
 		query, args := s.listQuery(p, subagents, updated, key)
 		return s.query(query, append(args, limit), func(rows *sql.Rows) error {
-			var info protocol.SessionInfo
+			info := protocol.SessionInfo{State: protocol.StateIdle}
 			var rowKey, rowUpdated int64
 			if err := rows.Scan(&rowKey, &info.SessionID, &info.Title, &info.Model, &info.Cwd, &rowUpdated, &info.ParentID); err != nil {
 				return err
