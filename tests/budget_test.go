@@ -189,8 +189,8 @@ func TestADailyCapHoldsAcrossTimeZones(t *testing.T) {
 	w := newWorld(t)
 	w.configure("[budget]\ndaily_usd = 0.1\n")
 	w.respond(greedy)
-	// These are 26 hours apart, so their dates never agree.
-	for i, zone := range []string{"Etc/GMT-14", "Etc/GMT+12"} {
+	// These are a day or more apart, so their dates never agree.
+	for i, zone := range []string{zone(14), zone(-12)} {
 		w.env = append(w.env, "TZ="+zone)
 		s := w.start()
 		has(t, s.batch(1, nil), "0.stopReason", []string{`"stop"`, `"budget"`}[i])

@@ -9,6 +9,7 @@ import (
 	"runtime/debug"
 	"slices"
 	"testing"
+	"time"
 
 	// A change to these or to what they import voids cached results. One under cmd needs -count=1.
 	_ "yoi/rpc"
@@ -53,4 +54,15 @@ func installed(t testing.TB, variable string) string {
 		t.Skipf("%s is not set; scripts/test installs the program and sets it", variable)
 	}
 	return os.Getenv(variable)
+}
+
+// zone returns the time zone so many hours east of UTC, or a near one if its day ends within two hours. At midnight a
+// daily cap starts again, and the model is told the new date.
+func zone(east int) string {
+	if hour := (time.Now().UTC().Hour() + east + 24) % 24; hour >= 22 && east > 0 {
+		east -= hour - 21
+	} else if hour >= 22 {
+		east += 24 - hour
+	}
+	return fmt.Sprintf("Etc/GMT%+d", -east)
 }

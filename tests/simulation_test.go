@@ -205,7 +205,7 @@ func TestCapsHoldInBothDirectionsUnderRandomFaults(t *testing.T) {
 	w := newWorld(t)
 	m := &market{w: w, plan: w.subscribe(60, true), random: rand.New(rand.NewPCG(12, 26)), happened: map[string]int{}}
 	w.respond(m.respond)
-	count := rounds(6, 200)
+	count, zones := rounds(6, 200), []string{zone(0), zone(14), zone(-12)}
 	for round := range count {
 		booked, estimatedBefore := w.ledger()
 		m.mu.Lock()
@@ -214,7 +214,7 @@ func TestCapsHoldInBothDirectionsUnderRandomFaults(t *testing.T) {
 		w.configure(m.config)
 		var servers []*server
 		for i := range simProcesses {
-			w.env = append(w.env, "TZ="+[]string{"UTC", "Etc/GMT-14", "Etc/GMT+12"}[i])
+			w.env = append(w.env, "TZ="+zones[i])
 			servers = append(servers, w.start())
 		}
 		m.plan.change(func() { m.plan.used = 60 })

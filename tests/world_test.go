@@ -62,6 +62,7 @@ func newSerialWorld(t testing.TB) *world {
 	w.env = []string{
 		"PATH=" + os.Getenv("PATH"), "HOME=" + w.path("home"), "TMPDIR=" + w.path("tmp"), "YOI_CONFIG_DIR=" + w.config, "YOI_STATE_DIR=" + w.state,
 		"OLLAMA_HOST=" + w.fake.URL, "CODEX_REFRESH_TOKEN_URL_OVERRIDE=" + w.fake.URL + fake.TokenPath, "GORACE=atexit_sleep_ms=0",
+		"TZ=" + zone(0),
 	}
 	w.configure("")
 	w.providers("")
