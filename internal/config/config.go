@@ -87,11 +87,19 @@ func (c *Config) Policy() worker.Policy {
 }
 
 func read(path string) (*Config, error) {
+	text, err := tomlfile.Text(path)
+	if err != nil {
+		return nil, err
+	}
+	return parse(path, text)
+}
+
+func parse(path, text string) (*Config, error) {
 	c := &Config{PermissionMode: protocol.ModeAsk}
 	c.Retry.Delay, c.Retry.MaxDelay = 0.5, 60
 	c.Timeouts.FirstByte, c.Timeouts.Stall, c.Timeouts.Idle = 600, 300, 120
 	c.Context.Prune, c.Agents.MaxPerTurn = true, 8
-	file, err := tomlfile.Read(path, nameKeys...)
+	file, err := tomlfile.Parse(path, text, nameKeys...)
 	if err != nil {
 		return nil, err
 	}

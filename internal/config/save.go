@@ -4,9 +4,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/gofrs/flock"
 
@@ -17,24 +17,9 @@ import (
 
 // SetModel writes the default model into config.toml, and leaves the rest of the file as it is.
 func (d Dirs) SetModel(model string) error {
-	line := "model = " + strconv.Quote(model)
-	return d.edit("cannot save the default model: %w. The file and its folder must both be writable; or put this line at the top of it yourself: "+
-		strings.ReplaceAll(line, "%", "%%"), func(text string) (string, error) {
-		top := len(text)
-		if table := regexp.MustCompile(`(?m)^[ \t]*\[`).FindStringIndex(text); table != nil {
-			top = table[0]
-		}
-		switch old := regexp.MustCompile(`(?mi)^[ \t]*["']?model["']?[ \t]*=[ \t]*("[^"\n]*"|'[^'\n]*')`).FindStringIndex(text[:top]); {
-		case old != nil:
-			text = text[:old[0]] + line + text[old[1]:]
-		case strings.Contains(text, "\r\n"):
-			text = line + "\r\n" + text
-		default:
-			text = line + "\n" + text
-		}
-		_, err := tomlfile.Parse(d.File(), text)
-		return text, err
-	})
+	line := strings.ReplaceAll("model = "+strconv.Quote(model), "%", "%%")
+	return d.edit("cannot save the default model: %w. The file and its folder must both be writable; or put this line at the top of it yourself: "+line,
+		func(text string) (string, error) { return tomlfile.Set(d.File(), text, "model", model) })
 }
 
 // SaveGrants adds rules to config.toml, and leaves the rest of the file as it is.
@@ -76,8 +61,13 @@ func (d Dirs) edit(format string, change func(text string) (string, error)) erro
 	if err != nil {
 		return err
 	}
+	before, _ := os.Stat(target)
 	if err := files.At(target).WritePrivate([]byte(text)); err != nil {
 		return fmt.Errorf(format, err)
+	}
+	// A Loader notices a change by size and time, and the file system's clock ticks more slowly than a client can write.
+	if after, err := os.Stat(target); before != nil && err == nil && !after.ModTime().After(before.ModTime()) {
+		return os.Chtimes(target, time.Time{}, before.ModTime().Add(time.Millisecond))
 	}
 	return nil
 }

@@ -21,3 +21,32 @@ func TestAddToList(t *testing.T) {
 		}
 	}
 }
+
+func TestSetChangesOneKeyAndNothingElse(t *testing.T) {
+	for _, c := range []struct {
+		before, path string
+		value        any
+		after        string
+	}{
+		{"", "budget.daily_usd", 2.5, "[budget]\ndaily_usd = 2.5\n"},
+		{"a = 1", "budget.daily_usd", 1e-7, "a = 1\n\n[budget]\ndaily_usd = 1e-7\n"},
+		{"[Budget]\n  Daily-USD = 1_000.0 # why\n", "budget.daily_usd", 5, "[Budget]\n  Daily-USD = 5 # why\n"},
+		{"[budget]\n  daily_usd = 1 # why\n", "budget.daily_usd", nil, "[budget]\n  # why\n"},
+		{"[budget]\ndaily_usd = 1", "budget.daily_usd", nil, "[budget]\n"},
+		{"a = 1\r\nbudget . daily_usd = 1\r\nb = 2\r\n", "budget.daily_usd", nil, "a = 1\r\nb = 2\r\n"},
+		{"budget.monthly_usd = 1\n", "budget.daily_usd", 2, "budget.daily_usd = 2\nbudget.monthly_usd = 1\n"},
+		{"budget = { daily_usd = 1, monthly_usd = 2 }\n", "budget.daily_usd", nil, "budget = { monthly_usd = 2 }\n"},
+		{"budget = { daily_usd = 1, monthly_usd = 2 }\n", "budget.monthly_usd", nil, "budget = { daily_usd = 1 }\n"},
+		{"budget = { daily_usd = 1 }\n", "budget.monthly_usd", 2, "budget = { monthly_usd = 2, daily_usd = 1 }\n"},
+		{"budget = {}\n", "budget.monthly_usd", 2, "budget = { monthly_usd = 2 }\n"},
+		{"# model = 'old'\n[agents]\nmodel = 'a'\n", "model", "b", "model = \"b\"\n# model = 'old'\n[agents]\nmodel = 'a'\n"},
+		{"shell = '''\nmodel = 'x'\n'''\n\"model\" = \"\"\"x\"\"\"\n", "model", "a\"\n", "shell = '''\nmodel = 'x'\n'''\n\"model\" = \"a\\\"\\n\"\n"},
+		{"fallback = [ # in order\n  'a#]', # cheap\n  # 'b',\n] # end\n", "fallback", []string{"c", "d"}, "# in order\n# cheap\n# 'b',\nfallback = [\"c\", \"d\"] # end\n"},
+		{"fallback = [\n  'a', # cheap\n]\n", "fallback", []string{"a"}, "fallback = [\n  'a', # cheap\n]\n"},
+		{"a = 1\n", "budget.daily_usd", nil, "a = 1\n"},
+	} {
+		if got, err := Set("config.toml", c.before, c.path, c.value); got != c.after || err != nil {
+			t.Errorf("%s = %v in %q gives %q, %v; want %q", c.path, c.value, c.before, got, err, c.after)
+		}
+	}
+}

@@ -39,7 +39,7 @@ type File struct {
 func Text(path string) (string, error) {
 	file, err := os.Open(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return "", nil
+		return "", danglingLink(path)
 	} else if err != nil {
 		return "", err
 	}
@@ -68,9 +68,6 @@ func danglingLink(path string) error {
 // Read parses the file at a path; see Parse.
 func Read(path string, trimmed ...string) (*File, error) {
 	text, err := Text(path)
-	if err == nil && text == "" {
-		err = danglingLink(path)
-	}
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,93 @@
+package config
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"yoi/internal/protocol"
+	"yoi/internal/strictjson"
+	"yoi/internal/tomlfile"
+)
+
+// Values are the keys that a client may read and save. Nil is no value.
+type Values struct {
+	Model    *string                  `json:"model,omitzero"`
+	Fallback *[]string                `json:"fallback,omitzero"`
+	Mode     *protocol.PermissionMode `json:"permission_mode,omitzero"`
+	Daily    *float64                 `json:"budget.daily_usd,omitzero"`
+	Monthly  *float64                 `json:"budget.monthly_usd,omitzero"`
+}
+
+// Values returns those in force.
+func (c *Config) Values() Values {
+	v := Values{Mode: &c.PermissionMode, Daily: c.Budget.Daily, Monthly: c.Budget.Monthly}
+	if c.Model != "" {
+		v.Model = &c.Model
+	}
+	if c.Fallback != nil {
+		v.Fallback = &c.Fallback
+	}
+	return v
+}
+
+// Check finds the mistakes that need no catalog.
+func (v Values) Check() error {
+	isBlank := func(name string) bool { return strings.TrimSpace(name) == "" }
+	switch {
+	case v.Model != nil && isBlank(*v.Model):
+		return strictjson.Mistakef("model", "must not be empty; null removes it")
+	case v.Fallback != nil && slices.ContainsFunc(*v.Fallback, isBlank):
+		return strictjson.Mistakef("fallback", "must not have an empty name")
+	}
+	return cmp.Or(strictjson.OneOf("permission_mode", *cmp.Or(v.Mode, new(protocol.ModeAsk)), protocol.PermissionModes()...),
+		atLeast("budget.daily_usd", *cmp.Or(v.Daily, new(0.0)), 0), atLeast("budget.monthly_usd", *cmp.Or(v.Monthly, new(0.0)), 0))
+}
+
+// Save writes values into config.toml by their keys, and removes those that are nil. It writes nothing if the file
+// would have a mistake afterwards, since the values would not come into force.
+func (d Dirs) Save(values map[string]any) error {
+	return d.edit("cannot save the settings: %w. The file and its folder must both be writable", func(text string) (_ string, err error) {
+		for _, key := range slices.Sorted(maps.Keys(values)) {
+			if text, err = tomlfile.Set(d.File(), text, key, values[key]); err != nil {
+				return "", err
+			}
+		}
+		_, err = parse(d.File(), text)
+		return text, err
+	})
+}
+
+// Paths returns the files that a user edits.
+func (d Dirs) Paths() protocol.ConfigPaths {
+	in := func(name string) string { return filepath.Join(d.Config, name) }
+	return protocol.ConfigPaths{Config: d.File(), Providers: in("providers.toml"), Models: in("models.toml"), MCP: in(mcpFile)}
+}
+
+// ModelOverride names what chooses the default model in place of config.toml, if anything does.
+func (l *Loader) ModelOverride() string {
+	switch {
+	case l.model != "":
+		return "the flag --model"
+	case strings.TrimSpace(os.Getenv("YOI_MODEL")) != "":
+		return "the variable YOI_MODEL"
+	}
+	return ""
+}
+
+// Mark returns a text that changes with the files of the configuration, and with those that hold keys and logins.
+func (l *Loader) Mark() string {
+	mark := fmt.Sprint(l.stamp())
+	if setup, _ := l.lastGood(); setup != nil { // a mistake shows in the stamps
+		for _, path := range setup.Tools.Secrets {
+			if info, err := os.Stat(path); err == nil {
+				mark += fmt.Sprint(path, info.Size(), info.ModTime())
+			}
+		}
+	}
+	return mark
+}

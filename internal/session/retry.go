@@ -1,0 +1,54 @@
+package session
+
+import (
+	"context"
+	"slices"
+
+	"yoi/internal/history"
+	"yoi/internal/protocol"
+	"yoi/internal/strictjson"
+	"yoi/llm"
+	"yoi/worker"
+)
+
+const goOnNote = "[The turn was stopped here, and the user has asked you to go on from where you left off.]"
+
+// Retry goes on after a turn that failed or was stopped. It is a turn of its own, so that each keeps its end and its cost.
+func (m *Manager) Retry(ctx context.Context, p protocol.RetryParams) (protocol.SendResult, error) {
+	return m.runTurn(ctx, protocol.SendParams{SessionParams: p.SessionParams, TurnID: p.TurnID, ResponseFormat: p.ResponseFormat}, true)
+}
+
+func (t *turn) beginRetry(ctx context.Context, p protocol.SendParams, log *history.Log) error {
+	opening, last := log.Last((*history.Record).Opens), log.Last(func(r *history.Record) bool { return r.Start })
+	stop := worker.StopInterrupted
+	if end := log.Last(func(r *history.Record) bool { return r.End != nil }); end > last {
+		stop = log.Entries[end].End.StopReason
+	}
+	if opening < 0 || stop == worker.StopDone {
+		return strictjson.Mistakef("sessionId", "has no turn that failed or was stopped; to have the last message answered again, rewind it and send it")
+	}
+	if err := t.prompt.accept(p, log); err != nil {
+		return err
+	}
+	asked, err := llm.Filled(log.Entries[opening].Message.Content, func(b *llm.Block) bool { return b.Synthetic })
+	if err != nil {
+		return err
+	}
+	t.prompt.hasImages = slices.ContainsFunc(asked, isImage)
+
+	notes := t.startHooks(ctx, log)
+	// After a failure, the request that failed is simply made again. A model that was stopped must hear that it may go on.
+	newest := history.Latest(log, func(r *history.Record) *llm.Message { return r.Message }).Role
+	if newest == llm.RoleAssistant || newest == llm.RoleTool && stop == worker.StopCancelled {
+		notes = append(notes, llm.Note(goOnNote))
+	}
+	if f := t.prompt.format; f != nil && !slices.ContainsFunc(asked, func(b llm.Block) bool { return b.Text == f.Request.Text }) {
+		notes = append(notes, f.Request)
+	}
+	record := history.Record{Turn: t.id}
+	if len(notes) > 0 {
+		record = history.Said(t.id, llm.RoleUser, notes...)
+	}
+	record.Start, record.Retries = true, log.Entries[last].Turn
+	return t.start(log, record, nil)
+}
