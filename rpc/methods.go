@@ -29,8 +29,12 @@ func (s *server) table() map[string]func(*jsonrpc.Request) {
 		"models/list":    queued(s, global[protocol.ModelsParams], account.Models),
 		"usage/get":      queued(s, global[protocol.UsageParams], account.Usage),
 		"session/list":   queued(s, global[protocol.ListParams], m.List),
+		"files/search":   queued(s, global[protocol.FilesParams], m.SearchFiles),
+		"config/get":     queued(s, configuring[protocol.Empty], account.Config),
+		"config/set":     queued(s, configuring[protocol.ConfigParams], account.SetConfig),
 
 		"session/send":    queued(s, in[protocol.SendParams](queue.Work), m.Send),
+		"session/retry":   queued(s, in[protocol.RetryParams](queue.Work), m.Retry),
 		"session/compact": queued(s, in[protocol.SessionParams](queue.Work), m.Compact),
 		"session/steer":   queued(s, in[protocol.SteerParams](queue.Steer), m.Steer),
 		"session/preview": queued(s, in[protocol.SendParams](queue.Change), m.Preview),
@@ -74,6 +78,9 @@ func (s *server) table() map[string]func(*jsonrpc.Request) {
 
 func global[P any](*P) queue.Job { return queue.Job{Order: queue.Global} }
 
+// configuring keeps those requests in order, under a name that no session can have.
+func configuring[P any](*P) queue.Job { return queue.Job{Session: "\x00config", Order: queue.Change} }
+
 func in[P interface{ Session() string }](order queue.Order) func(*P) queue.Job {
 	return func(p *P) queue.Job { return queue.Job{Session: (*p).Session(), Order: order} }
 }
@@ -90,6 +97,9 @@ func byID(act func(id string) error) func(context.Context, protocol.SessionParam
 
 func (s *server) initialize(r *jsonrpc.Request, p protocol.InitializeParams) {
 	s.capabilities.Store(&p.Capabilities)
+	if s.stopEvents(); p.Capabilities.ServerEvents {
+		s.stopEvents = s.watch()
+	}
 	var features []string
 	for _, method := range protocol.Methods() {
 		features = append(features, method.Name)
@@ -125,6 +135,7 @@ func (s *server) cancelRequest(r *jsonrpc.Request, p protocol.CancelRequestParam
 
 func (s *server) shutdown(r *jsonrpc.Request, _ protocol.Empty) {
 	s.shutDown = true
+	s.stopEvents()
 	s.core.Queue.Stop()
 	go func() {
 		s.core.Shutdown()

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/tidwall/gjson"
+	"golang.org/x/text/encoding/unicode"
 
 	"yoi/tests/fake"
 )
@@ -289,4 +290,21 @@ func TestAMessageThatIsTooLargeStillSettlesItsRequest(t *testing.T) {
 	contains(t, w.last().Body, "larger than 64 MiB")
 	fmt.Fprintf(s.stdin, `{"jsonrpc":"2.0","id":"big","method":"initialize","params":"%s"}`+"\n", huge)
 	has(t, s.reply(`"big"`), "error.code", "-32600")
+}
+
+func TestUTF16InputIsNamed(t *testing.T) {
+	w := newWorld(t)
+	const lines = `{"jsonrpc":"2.0","id":1,"method":"initialize"}` + "\r\n" + `{"jsonrpc":"2.0","id":2,"method":"session/list"}` + "\r\n"
+	for _, order := range []unicode.Endianness{unicode.LittleEndian, unicode.BigEndian} {
+		for _, bom := range []unicode.BOMPolicy{unicode.UseBOM, unicode.IgnoreBOM} {
+			for _, text := range []string{lines, "\r\n" + lines, "Content-Length: 2\r\n\r\n{}"} {
+				input, err := unicode.UTF16(order, bom).NewEncoder().String(text)
+				must(t, err)
+				out, _, _ := w.run(input)
+				has(t, gjson.Parse(out), "error.code", "-32700")
+				contains(t, out, "the input is UTF-16")
+				equal(t, strings.Count(out, "\n"), 1)
+			}
+		}
+	}
 }

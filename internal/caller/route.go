@@ -33,7 +33,8 @@ func (c *Caller) billing(ctx context.Context, name string) llm.Billing {
 
 func (c *Caller) announce(r worker.Retry) {
 	c.Sink.Notify(&protocol.CallRetry{
-		Reason: r.Failure.Kind, Message: r.Failure.Message, DelayMs: r.Delay.Milliseconds(), Model: r.Model, DiscardedBlockIDs: r.Discarded,
+		Reason: r.Failure.Kind, Message: r.Failure.Message, DelayMs: r.Delay.Milliseconds(),
+		FailedModel: c.tally.LastModel, Model: r.Model, DiscardedBlockIDs: r.Discarded,
 	})
 }
 

@@ -45,11 +45,14 @@ func (l *Log) Context(model string) (messages []llm.Message, entries []int, err 
 	size := len(l.Entries) - summary.From + 1
 	messages, entries = make([]llm.Message, 0, size), make([]int, 0, size)
 	// From newest to oldest, since a record changes how those before it are sent.
-	var reset, noOpening, noImages bool
+	var reset, noOpening, noImages, retried bool
 	for i := len(l.Entries) - 1; i >= summary.From; i-- {
 		e := &l.Entries[i]
-		if reset = reset || e.ResetReasoning || e.summarises(model); e.End != nil {
+		if reset = reset || e.ResetReasoning || e.summarises(model); e.End != nil && !retried {
 			noOpening, noImages = e.Withhold == WithheldOpening, noImages || e.Withhold == WithheldImages
+		}
+		if e.Start {
+			retried = e.Retries != "" // a retry may have another model, so it sends again what its turn withheld
 		}
 		if e.Message == nil {
 			continue
@@ -62,7 +65,7 @@ func (l *Log) Context(model string) (messages []llm.Message, entries []int, err 
 		switch {
 		case reset && m.Issuer != "":
 			m.Content = withoutReasoning(m.Content)
-		case noOpening && e.Start:
+		case noOpening && e.Opens():
 			start := llm.Head(llm.JoinText(m.Content, "\n"), 50)
 			m.Content = []llm.Block{llm.Note("[A message was too long to be read. It began: " + start + "]")}
 		case noImages:
@@ -106,19 +109,19 @@ type Words struct {
 	Text    string
 }
 
-// UsersWords returns all that the user has said in the open turn, in order and without attachments, given a Context's entries.
+// UsersWords returns all that the user has said in the open turn and those that it retries, in order and without attachments, given a Context's entries.
 func (l *Log) UsersWords(entries []int) (words []Words, err error) {
 	if l.OpenTurn() == "" {
 		return nil, nil
 	}
 	spoken := func(b *llm.Block) bool { return b.Type == llm.BlockText && b.File == nil }
-	for i := l.Last(func(r *Record) bool { return r.Start }); i < len(l.Entries); i++ {
+	for i := l.Last((*Record).Opens); i < len(l.Entries); i++ {
 		e := &l.Entries[i]
 		if e.Message == nil || e.Message.Role == llm.RoleAssistant {
 			continue
 		}
 		content, denial := e.Message.Content, e.Message.Content[0].Status == string(worker.ToolDenied)
-		if !denial && (e.Message.Role != llm.RoleUser || !e.Start && content[0].Synthetic) {
+		if !denial && (e.Message.Role != llm.RoleUser || !e.Opens() && content[0].Synthetic) {
 			continue
 		}
 		if content, err = llm.Filled(content, spoken); err != nil {
@@ -146,12 +149,13 @@ func (l *Log) Culprit(err error) Withheld {
 	isImage := func(b llm.Block) bool { return b.Type == llm.BlockImage }
 	hasImage := func(b llm.Block) bool { return isImage(b) || slices.ContainsFunc(b.Content, isImage) }
 	answered := l.Last(func(r *Record) bool { return r.Message != nil && r.Message.Issuer != "" })
-	for _, e := range l.Entries[answered+1:] {
+	opening := l.Last((*Record).Opens)
+	for i, e := range l.Entries[answered+1:] {
 		switch {
 		case e.Message == nil:
 		case failure.BadImage && slices.ContainsFunc(e.Message.Content, hasImage):
 			return WithheldImages
-		case failure.Kind == llm.KindContextOverflow && e.Start && e.Turn == l.OpenTurn() && llm.BlockTokens(e.Message.Content) > long:
+		case failure.Kind == llm.KindContextOverflow && answered+1+i == opening && llm.BlockTokens(e.Message.Content) > long:
 			return WithheldOpening
 		}
 	}

@@ -19,6 +19,14 @@ type Record struct {
 	Start   bool
 	End     *End
 	Message *llm.Message
+	// Retries is set on the start of a turn that goes on from the one before, which it names.
+	Retries string
+	// At is when the message was written, or zero.
+	At time.Time
+	// Author is the model of a reply that has no Issuer, because it was imported or a crash cut it.
+	Author string
+	// Notices are those of its turn since the record before.
+	Notices []protocol.Notice
 
 	// Instructions are the workspace's as of the first turn. They stay in the system prompt for good.
 	Instructions *string
@@ -43,6 +51,9 @@ type Record struct {
 	// Plan replaces the one before.
 	Plan *Plan
 }
+
+// Opens reports whether it starts a turn with a message of the user's, which a retry does not.
+func (r *Record) Opens() bool { return r.Start && r.Retries == "" }
 
 // A Draft is a summary as far as one piece of a long history. It spares a compaction that failed from paying for that again.
 type Draft struct {

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"slices"
 
 	"yoi/internal/protocol"
@@ -21,7 +22,7 @@ type Page struct {
 func (l *Log) Page(before, limit int) (Page, error) {
 	page := Page{Messages: []protocol.Message{}, Turns: []protocol.Turn{}}
 	size, oldest := 0, 0
-	for _, e := range slices.Backward(l.Entries) {
+	for i, e := range slices.Backward(l.Entries) {
 		if e.Position >= before || e.Message == nil && e.End == nil {
 			continue
 		}
@@ -31,7 +32,7 @@ func (l *Log) Page(before, limit int) (Page, error) {
 		}
 		oldest = e.Position
 		if e.End != nil {
-			page.Turns = append(page.Turns, protocol.Turn{TurnID: e.Turn, StopReason: e.End.StopReason, Error: e.End.Error, CostUSD: e.End.CostUSD})
+			page.Turns = append(page.Turns, l.turnUpTo(i))
 		}
 		if e.Message == nil {
 			continue
@@ -41,13 +42,39 @@ func (l *Log) Page(before, limit int) (Page, error) {
 			return page, err
 		}
 		if content := protocol.ContentOf(blocks); len(content) > 0 {
-			page.Messages = append(page.Messages, protocol.Message{Role: e.Message.Role, Content: content, TurnID: e.Turn})
+			page.Messages = append(page.Messages, protocol.Message{
+				Role: e.Message.Role, Content: content, TurnID: e.Turn, CreatedAt: e.At, Model: cmp.Or(e.Message.Issuer, e.Author),
+			})
 			size += weight(e.Message.Content)
 		}
 	}
 	slices.Reverse(page.Messages)
 	slices.Reverse(page.Turns)
 	return page, nil
+}
+
+// turnUpTo describes the turn of an entry, as far as that entry.
+func (l *Log) turnUpTo(last int) protocol.Turn {
+	first := last
+	for first > 0 && !l.Entries[first].Start {
+		first--
+	}
+	turn := protocol.Turn{TurnID: l.Entries[last].Turn, Retries: l.Entries[first].Retries}
+	if end := l.Entries[last].End; end != nil {
+		turn.StopReason, turn.Error, turn.CostUSD = end.StopReason, end.Error, end.CostUSD
+	}
+	for i := first; i <= last; i++ {
+		turn.Notices = append(turn.Notices, l.Entries[i].Notices...)
+	}
+	return turn
+}
+
+// OpenNotices returns those of the turn that has not ended.
+func (l *Log) OpenNotices() []protocol.Notice {
+	if l.OpenTurn() == "" {
+		return nil
+	}
+	return l.turnUpTo(len(l.Entries) - 1).Notices
 }
 
 func weight(blocks []llm.Block) int {

@@ -67,11 +67,15 @@ func (j *Journal) locked(f func()) {
 func (j *Journal) Commit(n protocol.Notification, records ...history.Record) error {
 	j.writeMu.Lock()
 	defer j.writeMu.Unlock()
+	records, taken := j.annotate(n, records)
 	records, err := j.options.Store.Append(j.options.Key, records)
 	if err != nil {
 		return err
 	}
 	j.publish(n, func() {
+		if taken > 0 && j.live != nil {
+			j.live.unstored = j.live.unstored[taken:]
+		}
 		if j.log != nil {
 			j.log.Add(records...)
 		}
@@ -79,8 +83,20 @@ func (j *Journal) Commit(n protocol.Notification, records ...history.Record) err
 	return nil
 }
 
-// Notify sends a notification that stores nothing.
-func (j *Journal) Notify(n protocol.Notification) { j.publish(n, func() {}) }
+// Notify sends a notification that adds no message. A turn's notices are stored with its next record, but a retry
+// at once, since it may be the reason why money is spent.
+func (j *Journal) Notify(n protocol.Notification) {
+	if _, isRetry := n.(*protocol.CallRetry); isRetry {
+		if turn := j.TurnID(); turn != "" && j.Commit(n, history.Record{Turn: turn}) == nil {
+			return
+		}
+	}
+	j.publish(n, func() {
+		if notices := noticesOf(n); notices != nil && j.live != nil {
+			j.live.unstored = append(j.live.unstored, notices...)
+		}
+	})
+}
 
 // publish makes a change and numbers its notification in one step, so that a State has both or neither.
 func (j *Journal) publish(n protocol.Notification, change func()) {
@@ -151,6 +167,9 @@ type State struct {
 func (j *Journal) State() (state State, err error) {
 	err = j.withLog(func() {
 		state = State{Log: j.log.Snapshot(), Running: j.live.running(), Spent: j.spent, Seq: j.options.Sequence.Last()}
+		if state.Running != nil {
+			state.Running.Notices = append(j.log.OpenNotices(), j.live.unstored...)
+		}
 	})
 	return state, err
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"yoi/internal/protocol"
+	"yoi/internal/store"
 	"yoi/llm"
 )
 
@@ -19,7 +20,10 @@ const (
 // live is a running turn as the client has been notified of it. The Journal's mu guards it.
 type live struct {
 	turnID string
-	// blocks are those of the call in flight.
+	// unstored are the notices that the next record will carry.
+	unstored []protocol.Notice
+	// model and blocks are those of the call in flight.
+	model  string
 	blocks []*liveBlock
 	saver  *time.Timer // set while text waits to be saved
 	saved  bool
@@ -54,6 +58,8 @@ func (j *Journal) follow(n protocol.Notification) {
 	}
 	n.Head().TurnID = l.turnID
 	switch n := n.(type) {
+	case *protocol.CallStart:
+		l.model = n.Model
 	case *protocol.BlockStart:
 		l.blocks = append(l.blocks, &liveBlock{RunningBlock: protocol.RunningBlock{BlockID: n.BlockID, Type: n.Type, ToolCallID: n.ToolCallID, Name: n.Name}})
 	case *protocol.BlockDelta:
@@ -110,17 +116,17 @@ func (l *live) running() *protocol.Running {
 func (j *Journal) savePartial() {
 	j.writeMu.Lock()
 	defer j.writeMu.Unlock()
-	var blocks []protocol.RunningBlock
+	partial := store.Partial{At: now()}
 	j.locked(func() {
 		if l := j.live; l != nil && l.saver != nil {
-			blocks, l.saver, l.saved = l.running().Blocks, nil, true
+			partial.Blocks, partial.Model, l.saver, l.saved = l.running().Blocks, l.model, nil, true
 		}
 	})
-	blocks = slices.DeleteFunc(blocks, func(b protocol.RunningBlock) bool { return b.Type == llm.BlockToolUse || b.Text == "" })
-	if len(blocks) == 0 {
+	partial.Blocks = slices.DeleteFunc(partial.Blocks, func(b protocol.RunningBlock) bool { return b.Type == llm.BlockToolUse || b.Text == "" })
+	if len(partial.Blocks) == 0 {
 		return
 	}
-	if err := j.options.Store.SavePartial(j.options.Key, blocks); err != nil {
+	if err := j.options.Store.SavePartial(j.options.Key, partial); err != nil {
 		slog.Warn("the reply so far could not be saved, so a crash now would lose it", "error", err) // the call's end will report a store that stays broken
 	}
 }

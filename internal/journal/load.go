@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"yoi/internal/history"
-	"yoi/internal/protocol"
 	"yoi/internal/store"
 	"yoi/llm"
 	"yoi/worker"
@@ -42,7 +41,7 @@ func View(options Options, contents store.Contents, busy bool) (*Journal, error)
 		return nil, err
 	}
 	if turn := j.log.OpenTurn(); busy && turn != "" {
-		j.live = resumedLive(turn, contents.Partial)
+		j.live = resumedLive(turn, contents.Partial.Blocks)
 		return j, nil
 	}
 	records, err := j.Interruption(j.log, contents.Partial)
@@ -67,15 +66,16 @@ func (j *Journal) adopt(log *history.Log) error {
 }
 
 // Interruption returns the records that end a log's open turn, if it has one. Partial is the text that was in flight.
-func (j *Journal) Interruption(log *history.Log, partial []protocol.RunningBlock) ([]history.Record, error) {
+func (j *Journal) Interruption(log *history.Log, partial store.Partial) ([]history.Record, error) {
 	turn := log.OpenTurn()
 	if turn == "" {
 		return nil, nil
 	}
 	records := log.Unanswered()
-	if len(partial) > 0 {
+	if len(partial.Blocks) > 0 {
 		said := history.Said(turn, llm.RoleAssistant)
-		for _, b := range partial {
+		said.Author, said.At = partial.Model, partial.At
+		for _, b := range partial.Blocks {
 			said.Message.Content = append(said.Message.Content, llm.Block{Type: b.Type, Text: b.Text, Unfinished: true})
 		}
 		records = append(records, said)

@@ -24,6 +24,9 @@ var ErrClosed = errors.New("the client has closed the server's input, so it cann
 // flushGrace is how long a server that was told to stop waits for its last output to be read.
 const flushGrace = 2 * time.Second
 
+// idsAfter keeps the ids of our requests apart from the client's, since Vim takes a request for the reply with that id.
+const idsAfter = 1_000_000_000
+
 // A Service is what a Conn serves.
 type Service interface {
 	// Handle gets each request in order of arrival, on the read loop, so it must not wait for anything.
@@ -171,7 +174,7 @@ func (c *Conn) Call(ctx context.Context, method string, params any) (jsontext.Va
 	if p, ok := params.(Displayed); ok && p.OnlyDisplayed() {
 		encoded = showNULs(encoded)
 	}
-	id := c.lastID.Add(1)
+	id := idsAfter + c.lastID.Add(1)
 	var result jsontext.Value
 	err = c.rpc.Call(ctx, method, jsontext.Value(encoded), &result, jsonrpc2.PickID(jsonrpc2.ID{Num: id}))
 	if failure, ok := errors.AsType[*jsonrpc2.Error](err); ok {

@@ -3,9 +3,12 @@ package jsonrpc
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"strconv"
+
+	"yoi/internal/text"
 )
 
 // framer cuts the input into messages. The first one decides between lines and LSP's headers.
@@ -15,12 +18,21 @@ type framer struct {
 	onHeaders func()
 	started   bool
 	headers   bool
+	wide      bool   // the input is UTF-16
 	unread    []byte // a header line that was read too early
 	skip      int    // the size of a refused body that is still to come
 }
 
 // next returns a message; or an *Error for input that it skipped, with what it has of its start; or the error that ended the input.
 func (f *framer) next() ([]byte, error) {
+	if f.wide {
+		// Nothing after it can be read either, and one error says more than one for each line.
+		_, err := f.in.WriteTo(io.Discard)
+		return nil, cmp.Or(err, io.EOF)
+	}
+	if f.wide = !f.started && f.startsWide(); f.wide {
+		return nil, Errorf(CodeParse, "the input is UTF-16, but the server reads only UTF-8. In PowerShell, set $OutputEncoding = [Text.UTF8Encoding]::new(), and save files with -Encoding utf8")
+	}
 	for !f.headers {
 		line, err := f.line()
 		if err != nil {
@@ -46,6 +58,13 @@ func (f *framer) next() ([]byte, error) {
 		return nil, err
 	}
 	return f.body(size)
+}
+
+// startsWide knows UTF-16 by its BOM, or by the zero bytes beside the first two characters, which are ASCII.
+func (f *framer) startsWide() bool {
+	_, _ = f.in.Peek(1) // reading the first line reports the failure
+	b, _ := f.in.Peek(min(f.in.Buffered(), 4))
+	return text.IsUTF16(b) || len(b) == 4 && (b[0] == 0) != (b[1] == 0) && (b[0] == 0) == (b[2] == 0) && (b[1] == 0) == (b[3] == 0)
 }
 
 // line returns the next line without the space around it.

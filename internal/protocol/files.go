@@ -4,9 +4,9 @@ package protocol
 type FilesParams struct {
 	// Cwd is the folder to search. What git ignores there is left out.
 	Cwd string `json:"cwd"`
-	// Query matches a path that has its characters in that order, in any letter case. An empty one lists the top of the folder first.
-	Query string `json:"query"`
-	// Limit is the most paths to return. The default is 50.
+	// Query matches a path that has the characters of each of its words in that order, in any letter case. Without it, the top of the folder comes first.
+	Query string `json:"query,omitzero"`
+	// Limit is the most paths to return. The default is 50, and the most is 1,000.
 	Limit int `json:"limit,omitzero"`
 }
 

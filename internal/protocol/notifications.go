@@ -108,6 +108,8 @@ type CallRetry struct {
 	Reason  llm.ErrorKind `json:"reason"`
 	Message string        `json:"message"`
 	DelayMs int64         `json:"delayMs"`
+	// FailedModel is the one that failed. If it is not the model, this is a fallback.
+	FailedModel string `json:"failedModel"`
 	// Model is the one tried next.
 	Model string `json:"model"`
 	// DiscardedBlockIDs are all the blocks of the failed call. Take them off the screen.

@@ -118,7 +118,7 @@ type SteerParams struct {
 
 // SteerResult says whether a running turn accepted the content.
 type SteerResult struct {
-	// Accepted is false when no turn is running.
+	// Accepted is false when no turn is running in this process.
 	Accepted bool `json:"accepted"`
 }
 

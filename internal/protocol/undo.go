@@ -5,7 +5,7 @@ import "yoi/llm"
 // RewindParams return a session to just before a turn.
 type RewindParams struct {
 	SessionParams
-	// TurnID is the first turn to undo. The default is the last turn.
+	// TurnID is the first turn to undo. The default is the last turn, together with any that it retries.
 	TurnID string `json:"turnId,omitzero"`
 	// Files also restores what the write, edit and apply_patch tools changed.
 	Files bool `json:"files,omitzero"`
@@ -48,7 +48,7 @@ type RedoResult struct {
 // ChangesParams name a turn.
 type ChangesParams struct {
 	SessionParams
-	// TurnID is by default the last turn.
+	// TurnID is by default the last turn, together with any that it retries.
 	TurnID string `json:"turnId,omitzero"`
 }
 

@@ -128,18 +128,3 @@ func fileBlock(ctx context.Context, part protocol.Part, read readFunc) (b llm.Bl
 func noFiles(context.Context, string) ([]byte, error) {
 	return nil, errors.New("a file cannot be read by its path here; include its text")
 }
-
-// titleOf returns the start of what the user wrote.
-func titleOf(blocks []llm.Block) string {
-	const length = 60
-	title := ""
-	for _, b := range blocks {
-		if b.File != nil {
-			title = cmp.Or(title, b.File.Path)
-		} else if written := strings.TrimSpace(b.Text); written != "" && !b.Synthetic {
-			title = written
-			break
-		}
-	}
-	return text.OneLine(title, length)
-}

@@ -90,7 +90,7 @@ func importMessages(ctx context.Context, p *protocol.CreateParams) ([]history.Re
 			p.Title = cmp.Or(p.Title, titleOf(blocks))
 		}
 		record := history.Said(turn, message.Role, blocks...)
-		record.Start = start
+		record.Start, record.At, record.Author = start, message.CreatedAt.UTC(), message.Model
 		records = append(records, record)
 	}
 	endTurn()
@@ -109,6 +109,7 @@ func importBlocks(ctx context.Context, m protocol.Message, maySetSystem bool) ([
 		strictjson.OneOf("role", m.Role, llm.RoleUser, llm.RoleAssistant, llm.RoleTool, protocol.RoleSystem),
 		require(m.Role != protocol.RoleSystem || maySetSystem, "role", "may be system only in the first message, and only if the setting system is not given"),
 		require(len(m.Content) > 0, "content", "is required"),
-		checkID("turnId", m.TurnID),
+		checkID("turnId", m.TurnID), checkID("model", m.Model),
+		require(m.Model == "" || m.Role == llm.RoleAssistant, "model", "is only for the role assistant"),
 		strictjson.Under(err, "content"))
 }

@@ -16,6 +16,7 @@ import (
 	"yoi/internal/journal"
 	"yoi/internal/protocol"
 	"yoi/internal/store"
+	"yoi/internal/tools/search"
 )
 
 // A Client is the other side of the sessions. It is called from several goroutines.
@@ -34,7 +35,7 @@ type Client interface {
 // A Manager holds the sessions of one client. A session is held from its first change until it is closed, and
 // no other process can change it meanwhile.
 //
-// Find, Cancel, Get, List, Changes, Jobs, StopJob, ListMCP, Steer and a Configure with Now may be called at any time. The other
+// Find, Cancel, Get, List, ListMark, SearchFiles, Changes, Jobs, StopJob, ListMCP, Steer and a Configure with Now may be called at any time. The other
 // methods must not overlap for one session, which package queue sees to.
 type Manager struct {
 	client Client
@@ -42,6 +43,7 @@ type Manager struct {
 	// disk also has the ledger for the ephemeral sessions, which live in memory.
 	disk, memory *store.Store
 	shared       *caller.Shared
+	names        search.Names
 
 	// holdMu is locked while a session joins or leaves held. Looking one up needs no lock.
 	holdMu    sync.Mutex

@@ -48,11 +48,8 @@ func (s *session) newPrompt(turnID string) (*prompt, error) {
 
 // opening checks a send and returns the turn's first record, and the content as the user gave it.
 func (p *prompt) opening(ctx context.Context, send protocol.SendParams, log *history.Log) (history.Record, []llm.Block, error) {
-	hasID := func(r *history.Record) bool { return r.Turn == p.turnID }
 	content, contentErr := p.userBlocks(ctx, send.Content, func() []mcp.Offer { return p.mcpOffers(ctx) })
-	err := cmp.Or(contentErr, checkID("turnId", p.turnID), require(log.Last(hasID) < 0, "turnId", "is already used by an earlier turn"),
-		strictjson.Under(p.setFormat(send.ResponseFormat), "responseFormat"))
-	if err != nil {
+	if err := cmp.Or(contentErr, p.accept(send, log)); err != nil {
 		return history.Record{}, nil, err
 	}
 	record := history.Said(p.turnID, llm.RoleUser, slices.Clone(content)...)
@@ -63,8 +60,17 @@ func (p *prompt) opening(ctx context.Context, send protocol.SendParams, log *his
 	if p.session.cwd != "" {
 		addChangedFacts(&record, log, p.instructions())
 	}
-	p.hasImages = slices.ContainsFunc(content, func(b llm.Block) bool { return b.Type == llm.BlockImage })
+	p.hasImages = slices.ContainsFunc(content, isImage)
 	return record, content, nil
+}
+
+func isImage(b llm.Block) bool { return b.Type == llm.BlockImage }
+
+// accept checks the turn's id, and takes its format.
+func (p *prompt) accept(send protocol.SendParams, log *history.Log) error {
+	hasID := func(r *history.Record) bool { return r.Turn == p.turnID }
+	return cmp.Or(checkID("turnId", p.turnID), require(log.Last(hasID) < 0, "turnId", "is already used by an earlier turn"),
+		strictjson.Under(p.setFormat(send.ResponseFormat), "responseFormat"))
 }
 
 // instructions returns the AGENTS.md files and the lists of skills and agents, as they are now.

@@ -107,5 +107,12 @@ func (m *Manager) List(_ context.Context, p protocol.ListParams) (protocol.ListR
 	if p.Limit = cmp.Or(p.Limit, defaultPageSessions); p.Cwd != "" {
 		p.Cwd, _ = filepath.Abs(p.Cwd) // as at creation
 	}
-	return m.disk.List(p, m.client.Capabilities().Subagents)
+	result, err := m.disk.List(p, m.client.Capabilities().Subagents)
+	running := m.running()
+	for i, info := range result.Sessions {
+		if running[info.SessionID] {
+			result.Sessions[i].State = protocol.StateRunning
+		}
+	}
+	return result, err
 }

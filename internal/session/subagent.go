@@ -68,16 +68,6 @@ func errSubagent(id string) error {
 	return strictjson.Mistakef("sessionId", "%q is a subagent's, which can only be read, cancelled or forked; it is deleted with its parent", id)
 }
 
-// Cancel ends a running subagent's turn. For any other session, which package queue cancels, it only checks that it exists.
-func (m *Manager) Cancel(id string) error {
-	if s := m.lookup(id); s != nil && s.subagent != nil {
-		if t := s.turn.Load(); t != nil {
-			t.cancel()
-		}
-	}
-	return m.Find(id)
-}
-
 // Delegate implements tools.Host. The child's turn is an ordinary one, under the parent's configuration.
 func (s *session) Delegate(ctx context.Context, call worker.ToolCall, agent instructions.Agent, task string) (worker.ToolResult, error) {
 	parent := s.turn.Load()

@@ -13,6 +13,7 @@ import (
 	"yoi/internal/journal"
 	"yoi/internal/protocol"
 	"yoi/internal/queue"
+	"yoi/internal/store"
 	"yoi/llm"
 	"yoi/worker"
 )
@@ -23,6 +24,8 @@ type turn struct {
 	session *session
 	journal *journal.Journal
 	prompt  *prompt
+	// isRetry says that it goes on from the last turn, and has no message of the user's.
+	isRetry bool
 	// caller is nil until the prompt's prefix is stored.
 	caller *caller.Caller
 	// cancel ends it as a client's cancel does.
@@ -35,6 +38,10 @@ type turn struct {
 
 // Send runs a turn. If ctx has ended already, nothing is stored and no notification is sent.
 func (m *Manager) Send(ctx context.Context, p protocol.SendParams) (protocol.SendResult, error) {
+	return m.runTurn(ctx, p, false)
+}
+
+func (m *Manager) runTurn(ctx context.Context, p protocol.SendParams, isRetry bool) (protocol.SendResult, error) {
 	result := protocol.SendResult{TurnID: cmp.Or(p.TurnID, NewID())}
 	if ctx.Err() != nil {
 		result.StopReason, result.CostUSD = worker.StopCancelled, new(0.0)
@@ -47,7 +54,9 @@ func (m *Manager) Send(ctx context.Context, p protocol.SendParams) (protocol.Sen
 	defer s.journal.ScheduleEviction()
 	prompt, err := s.newPrompt(result.TurnID)
 	if err == nil {
-		result.Outcome, err = prompt.newTurn().play(ctx, p)
+		t := prompt.newTurn()
+		t.isRetry = isRetry
+		result.Outcome, err = t.play(ctx, p)
 	}
 	return result, err
 }
@@ -83,6 +92,9 @@ func (t *turn) begin(ctx context.Context, p protocol.SendParams) (string, error)
 	if err != nil {
 		return "", err
 	}
+	if t.isRetry {
+		return "", t.beginRetry(ctx, p, log)
+	}
 	record, content, err := t.prompt.opening(ctx, p, log)
 	if err != nil {
 		return "", err
@@ -95,19 +107,24 @@ func (t *turn) begin(ctx context.Context, p protocol.SendParams) (string, error)
 		return "", err
 	}
 	record.Message.Content = slices.Concat(record.Message.Content, started, notes)
+	return titleOf(content), t.start(log, record, content)
+}
+
+// start stores the turn's first record, and sends turn/start.
+func (t *turn) start(log *history.Log, record history.Record, said []llm.Block) error {
 	// The last turn is still open if the store failed at its end.
-	records, err := t.journal.Interruption(log, nil)
+	records, err := t.journal.Interruption(log, store.Partial{})
 	if err != nil {
-		return "", err
+		return err
 	}
-	start := &protocol.TurnStart{Envelope: protocol.Envelope{TurnID: t.id}, Content: protocol.ContentOf(content)}
-	return titleOf(content), t.journal.Commit(start, append(records, record)...)
+	start := &protocol.TurnStart{Envelope: protocol.Envelope{TurnID: t.id}, Content: protocol.ContentOf(said), Retries: record.Retries}
+	return t.journal.Commit(start, append(records, record)...)
 }
 
 func (t *turn) run(ctx context.Context, title string) (result worker.Result, err error) {
 	defer worker.Recover(&err)
 	if t.session.chosen().Title == "" {
-		if _, err := t.session.change(t.prompt.setup, protocol.Settings{Title: title}, []string{"title"}); err != nil {
+		if err := t.session.setTitle(title); err != nil {
 			return result, err
 		}
 	}

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -13,9 +14,9 @@ import (
 	"yoi/llm"
 )
 
-// findTurn returns the index of the entry that starts a turn, or the last turn for "".
+// findTurn returns the index of the entry that starts a turn, or for "" the last turn that is not a retry.
 func findTurn(log *history.Log, id string) (int, error) {
-	start := log.Last(func(r *history.Record) bool { return r.Start && (r.Turn == id || id == "") })
+	start := log.Last(func(r *history.Record) bool { return r.Start && r.Turn == id || r.Opens() && id == "" })
 	if start < 0 {
 		return 0, noTurn(id)
 	}
@@ -42,7 +43,7 @@ func (m *Manager) Rewind(ctx context.Context, p protocol.RewindParams) (result p
 		return result, err
 	}
 	first := log.Entries[start]
-	said, err := llm.Filled(slices.DeleteFunc(slices.Clone(first.Message.Content), func(b llm.Block) bool { return b.Synthetic }), llm.AnyValue)
+	said, err := usersPart(first.Message, llm.AnyValue)
 	if err != nil {
 		return result, err
 	}
@@ -73,13 +74,36 @@ func (m *Manager) Rewind(ctx context.Context, p protocol.RewindParams) (result p
 	return result, s.store.MarkUndone(outcome.Undone, &log.Length)
 }
 
-// move commits a rewind or a redo, and shows the plan that is then in force if it is another.
+// usersPart returns a message without what the server added, and with the wanted values read. A retry may have no message.
+func usersPart(m *llm.Message, wanted func(*llm.Block) bool) ([]llm.Block, error) {
+	if m == nil {
+		return nil, nil
+	}
+	return llm.Filled(slices.DeleteFunc(slices.Clone(m.Content), func(b llm.Block) bool { return b.Synthetic }), wanted)
+}
+
+// move commits a rewind or a redo, and then shows the plan and the title if they have changed with it.
 func (s *session) move(log *history.Log, record history.Record) error {
 	after := log.Snapshot()
-	if after.Add(record); slices.Equal(log.Plan(), after.Plan()) {
-		return s.journal.Commit(nil, record)
+	after.Add(record)
+	longer, shorter := log.Entries, after.Entries
+	if record.Redo {
+		longer, shorter = shorter, longer
 	}
-	return s.journal.Commit(&protocol.PlanUpdated{Steps: after.Plan()}, record)
+	rewound := &protocol.SessionRewound{Redo: record.Redo}
+	for _, e := range longer[len(shorter):] {
+		if e.Start {
+			rewound.TurnIDs = append(rewound.TurnIDs, e.Turn)
+		}
+	}
+	if err := s.journal.Commit(rewound, record); err != nil {
+		return err
+	}
+	if !slices.Equal(log.Plan(), after.Plan()) {
+		s.journal.Notify(&protocol.PlanUpdated{Steps: after.Plan()})
+	}
+	s.retitle(log, after)
+	return nil
 }
 
 func (s *session) undo(ctx context.Context, changes []tools.Change, options tools.UndoOptions) (tools.Outcome, error) {
@@ -130,7 +154,8 @@ func (m *Manager) Changes(_ context.Context, p protocol.ChangesParams) (result p
 		return result, err
 	}
 	first, until := log.Entries[start], math.MaxInt
-	if end := log.Last(func(r *history.Record) bool { return r.End != nil && r.Turn == first.Turn }); end >= 0 {
+	lastTurn := cmp.Or(p.TurnID, log.Entries[log.Last(func(r *history.Record) bool { return r.Start })].Turn)
+	if end := log.Last(func(r *history.Record) bool { return r.End != nil && r.Turn == lastTurn }); end >= 0 {
 		until = log.Entries[end].Position
 	}
 	changes, err := s.store.Changes(s.key, first.Position, until)

@@ -87,7 +87,14 @@ func (s storedSettings) load() protocol.Settings {
 }
 
 // storedPartial is the blocks of a reply in flight.
-type storedPartial []storedRunningBlock
+type storedPartial []storedPartialBlock
+
+// Format 1 made it a list, so each block repeats what belongs to the whole reply.
+type storedPartialBlock struct {
+	storedRunningBlock
+	Model string    `json:"model,omitzero"`
+	At    time.Time `json:"at,omitzero"`
+}
 
 type storedRunningBlock struct {
 	BlockID    string        `json:"blockId"`
@@ -99,12 +106,17 @@ type storedRunningBlock struct {
 	Aborted    bool          `json:"aborted,omitzero"`
 }
 
-func storePartial(blocks []protocol.RunningBlock) storedPartial {
-	return convertAll(blocks, func(b protocol.RunningBlock) storedRunningBlock { return storedRunningBlock(b) })
+func storePartial(p Partial) storedPartial {
+	return convertAll(p.Blocks, func(b protocol.RunningBlock) storedPartialBlock {
+		return storedPartialBlock{storedRunningBlock(b), p.Model, p.At}
+	})
 }
 
-func (p storedPartial) load() []protocol.RunningBlock {
-	return convertAll(p, func(b storedRunningBlock) protocol.RunningBlock { return protocol.RunningBlock(b) })
+func (p storedPartial) load() (partial Partial) {
+	for _, b := range p {
+		partial = Partial{append(partial.Blocks, protocol.RunningBlock(b.storedRunningBlock)), b.Model, b.At}
+	}
+	return partial
 }
 
 type storedQuota struct {

@@ -40,7 +40,8 @@ func (s *Store) List(p protocol.ListParams, subagents bool) (protocol.ListResult
 		return s.query(query, append(args, limit), func(rows *sql.Rows) error {
 			info := protocol.SessionInfo{State: protocol.StateIdle}
 			var rowKey, rowUpdated int64
-			if err := rows.Scan(&rowKey, &info.SessionID, &info.Title, &info.Model, &info.Cwd, &rowUpdated, &info.ParentID); err != nil {
+			var owner string
+			if err := rows.Scan(&rowKey, &info.SessionID, &info.Title, &info.Model, &info.Cwd, &rowUpdated, &owner, &info.ParentID); err != nil {
 				return err
 			}
 			for i, word := range words {
@@ -53,6 +54,9 @@ func (s *Store) List(p protocol.ListParams, subagents bool) (protocol.ListResult
 				return nil
 			}
 			updated, key, info.UpdatedAt = rowUpdated, rowKey, time.UnixMicro(rowUpdated).UTC()
+			if s.livesElsewhere(owner) {
+				info.State = protocol.StateInUse
+			}
 			result.Sessions = append(result.Sessions, info)
 			return nil
 		})
@@ -62,7 +66,7 @@ func (s *Store) List(p protocol.ListParams, subagents bool) (protocol.ListResult
 
 // listQuery selects the sessions that come after one in the list. Its limit is still to be added to the arguments.
 func (s *Store) listQuery(p protocol.ListParams, subagents bool, updated, key int64) (query string, args []any) {
-	query, args = `SELECT key, id, title, model, cwd, updated, `+s.parentID()+` FROM sessions WHERE (updated, key) < (?, ?)`, []any{updated, key}
+	query, args = `SELECT key, id, title, model, cwd, updated, owner, `+s.parentID()+` FROM sessions WHERE (updated, key) < (?, ?)`, []any{updated, key}
 	if p.Cwd != "" {
 		query, args = query+` AND cwd = ?`, append(args, p.Cwd)
 	}

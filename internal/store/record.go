@@ -31,6 +31,18 @@ type storedRecord struct {
 	PruneBefore    int              `json:"pruneBefore,omitzero"`
 	Draft          *storedDraft     `json:"draft,omitzero"`
 	Plan           *storedPlan      `json:"plan,omitzero"`
+	Retries        string           `json:"retries,omitzero"`
+	At             time.Time        `json:"at,omitzero"`
+	Author         string           `json:"author,omitzero"`
+	Notices        []storedNotice   `json:"notices,omitzero"`
+}
+
+type storedNotice struct {
+	Type      string    `json:"type"`
+	Code      string    `json:"code"`
+	Message   string    `json:"message"`
+	Model     string    `json:"model,omitzero"`
+	CreatedAt time.Time `json:"at"`
 }
 
 type storedPlan []storedStep
@@ -70,6 +82,7 @@ func storeRecord(r history.Record) storedRecord {
 		Instructions: r.Instructions, KnownFacts: (*storedFacts)(r.KnownFacts), Prefix: r.Prefix, ResetReasoning: r.ResetReasoning,
 		Summary: (*storedSummary)(r.Summary), Withhold: r.Withhold, Rewind: r.Rewind, Redo: r.Redo, Measure: convert(r.Measure, storeMeasure),
 		PruneBefore: r.PruneBefore, Draft: (*storedDraft)(r.Draft), Plan: convert(r.Plan, storePlan),
+		Retries: r.Retries, At: r.At, Author: r.Author, Notices: convertAll(r.Notices, func(n protocol.Notice) storedNotice { return storedNotice(n) }),
 	}
 }
 
@@ -79,6 +92,7 @@ func (r storedRecord) load() history.Record {
 		Instructions: r.Instructions, KnownFacts: (*history.KnownFacts)(r.KnownFacts), Prefix: r.Prefix, ResetReasoning: r.ResetReasoning,
 		Summary: (*history.Summary)(r.Summary), Withhold: r.Withhold, Rewind: r.Rewind, Redo: r.Redo, Measure: convert(r.Measure, storedMeasure.load),
 		PruneBefore: r.PruneBefore, Draft: (*history.Draft)(r.Draft), Plan: convert(r.Plan, storedPlan.load),
+		Retries: r.Retries, At: r.At, Author: r.Author, Notices: convertAll(r.Notices, func(n storedNotice) protocol.Notice { return protocol.Notice(n) }),
 	}
 }
 

@@ -27,8 +27,15 @@ type Session struct {
 // Contents are a session's log, and the text of a reply that was in flight when it was last saved.
 type Contents struct {
 	Log     *history.Log
-	Partial []protocol.RunningBlock
+	Partial Partial
 	owner   string
+}
+
+// A Partial is a reply in flight, as it was at some time.
+type Partial struct {
+	Blocks []protocol.RunningBlock
+	Model  string
+	At     time.Time
 }
 
 // Create stores a new session and sets its Key. This process has locked it. It returns the records as they are
@@ -241,9 +248,9 @@ func (s *Store) insert(key int64, bodies [][]byte) error {
 }
 
 // SavePartial replaces the text of the reply in flight.
-func (s *Store) SavePartial(key int64, blocks []protocol.RunningBlock) error {
+func (s *Store) SavePartial(key int64, partial Partial) error {
 	return s.write(func() error {
-		body, err := encode(storePartial(blocks))
+		body, err := encode(storePartial(partial))
 		if err != nil {
 			return err
 		}

@@ -32,6 +32,7 @@ type Store struct {
 	statements map[string]*sql.Stmt
 	owner      owner
 	unsettled  unsettled
+	listed     listScan
 	// unmigrated is the format of a file that is being read as it is, and otherwise 0.
 	unmigrated int
 

@@ -6,11 +6,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path/filepath"
 	"slices"
 	"unicode/utf8"
 
-	"yoi/internal/files"
 	"yoi/internal/text"
 )
 
@@ -92,24 +90,4 @@ func (w *Workspace) store(ctx context.Context, t target, old content, next strin
 	}
 	w.buffers.outdate(t, old)
 	return nil
-}
-
-// ReadAttachment returns a file that the user attached, from the editor or the disk. It needs no approval.
-func (w *Workspace) ReadAttachment(ctx context.Context, path string) ([]byte, error) {
-	named, err := filepath.Abs(files.Abs(w.cwd, w.respell(path)))
-	if err != nil {
-		return nil, err
-	}
-	resolved, err := files.Real(named)
-	if err != nil {
-		return nil, err
-	}
-	c, err := w.load(ctx, target{File: files.At(resolved), named: named, shown: named})
-	if err != nil {
-		return nil, err
-	}
-	if !c.exists {
-		return nil, fmt.Errorf("%s: %w", named, fs.ErrNotExist)
-	}
-	return []byte(c.text), nil
 }

@@ -237,6 +237,8 @@ class CallRetry(TypedDict):
     reason: ErrorKind
     message: str
     delayMs: int
+    failedModel: str
+    """The one that failed. If it is not the model, this is a fallback."""
     model: str
     """The one tried next."""
     discardedBlockIds: list[str]
@@ -277,7 +279,7 @@ class ChangesParams(TypedDict):
     """Name a turn."""
     sessionId: str
     turnId: NotRequired[str]
-    """By default the last turn."""
+    """By default the last turn, together with any that it retries."""
 
 
 class ChangesResult(TypedDict):
@@ -531,10 +533,10 @@ class FilesParams(TypedDict):
     """Look for files by name."""
     cwd: str
     """The folder to search. What git ignores there is left out."""
-    query: str
-    """Matches a path that has its characters in that order, in any letter case. An empty one lists the top of the folder first."""
+    query: NotRequired[str]
+    """Matches a path that has the characters of each of its words in that order, in any letter case. Without it, the top of the folder comes first."""
     limit: NotRequired[int]
-    """The most paths to return. The default is 50."""
+    """The most paths to return. The default is 50, and the most is 1,000."""
 
 
 class FilesResult(TypedDict):
@@ -1139,7 +1141,7 @@ class RewindParams(TypedDict):
     """Return a session to just before a turn."""
     sessionId: str
     turnId: NotRequired[str]
-    """The first turn to undo. The default is the last turn."""
+    """The first turn to undo. The default is the last turn, together with any that it retries."""
     files: NotRequired[bool]
     """Also restores what the write, edit and apply_patch tools changed."""
     commands: NotRequired[bool]
@@ -1355,7 +1357,7 @@ class SteerParams(TypedDict):
 class SteerResult(TypedDict):
     """Says whether a running turn accepted the content."""
     accepted: bool
-    """False when no turn is running."""
+    """False when no turn is running in this process."""
 
 
 StepStatus: TypeAlias = 'Literal["pending", "in_progress", "completed"]'

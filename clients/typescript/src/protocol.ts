@@ -342,6 +342,8 @@ export interface CallRetry {
   reason: ErrorKind;
   message: string;
   delayMs: number;
+  /** The one that failed. If it is not the model, this is a fallback. */
+  failedModel: string;
   /** The one tried next. */
   model: string;
   /** All the blocks of the failed call. Take them off the screen. */
@@ -381,7 +383,7 @@ export interface Capabilities {
 /** Name a turn. */
 export interface ChangesParams {
   sessionId: string;
-  /** By default the last turn. */
+  /** By default the last turn, together with any that it retries. */
   turnId?: string;
 }
 
@@ -629,9 +631,9 @@ export interface FilePartInput {
 export interface FilesParams {
   /** The folder to search. What git ignores there is left out. */
   cwd: string;
-  /** Matches a path that has its characters in that order, in any letter case. An empty one lists the top of the folder first. */
-  query: string;
-  /** The most paths to return. The default is 50. */
+  /** Matches a path that has the characters of each of its words in that order, in any letter case. Without it, the top of the folder comes first. */
+  query?: string;
+  /** The most paths to return. The default is 50, and the most is 1,000. */
   limit?: number;
 }
 
@@ -1222,7 +1224,7 @@ export interface RetryParams {
 /** Return a session to just before a turn. */
 export interface RewindParams {
   sessionId: string;
-  /** The first turn to undo. The default is the last turn. */
+  /** The first turn to undo. The default is the last turn, together with any that it retries. */
   turnId?: string;
   /** Also restores what the write, edit and apply_patch tools changed. */
   files?: boolean;
@@ -1435,7 +1437,7 @@ export interface SteerParams {
 
 /** Says whether a running turn accepted the content. */
 export interface SteerResult {
-  /** False when no turn is running. */
+  /** False when no turn is running in this process. */
   accepted: boolean;
 }
 
