@@ -3,29 +3,20 @@ package mcp
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"io"
 	"maps"
-	"net"
 	"net/http"
-	"net/url"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/auth"
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 	"golang.org/x/oauth2"
 
+	"yoi/auth/loopback"
 	"yoi/internal/protocol"
-	"yoi/internal/text"
 	"yoi/llm"
 )
-
-// loginTime is how long the user has to finish in the browser.
-const loginTime = 10 * time.Minute
 
 // directClient follows no redirect, which would take a token or a header elsewhere.
 func directClient() *http.Client {
@@ -40,8 +31,6 @@ func (p *Pool) Login(ctx context.Context, server protocol.MCPServer, open func(u
 	case slices.ContainsFunc(slices.Collect(maps.Keys(server.Headers)), func(name string) bool { return strings.EqualFold(name, "Authorization") }):
 		return llm.Errorf(llm.KindAuth, "the MCP server %q is given an Authorization header, which a sign-in would not replace; remove that first", server.Name)
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, loginTime, fmt.Errorf("it was not finished within %v", loginTime))
-	defer cancel()
 	c := p.client(server)
 	err := c.signIn(ctx, open)
 	if ctx.Err() != nil {
@@ -64,15 +53,19 @@ func (c *client) signIn(ctx context.Context, open func(string)) error {
 		header = c.findChallenge(ctx)
 	}
 	own := cmp.Or(c.server.OAuth, &protocol.MCPOAuth{})
-	listener, err := net.Listen("tcp", fmt.Sprintf("127.0.0.1:%d", own.Port))
+	listener, err := loopback.Listen(own.Port, "/callback")
 	if err != nil {
 		return err
 	}
 	defer listener.Close()
-	config := registration(*own, "http://"+listener.Addr().String()+"/callback")
+	config := registration(*own, listener.URL())
 	config.RequestRefreshToken, config.Client = true, &http.Client{Timeout: renewTime} // the SDK has rules of its own for redirects
 	config.AuthorizationCodeFetcher = func(ctx context.Context, args *auth.AuthorizationArgs) (*auth.AuthorizationResult, error) {
-		return awaitBrowser(ctx, listener, args.URL, open)
+		back, err := listener.Await(ctx, args.URL, open)
+		if err != nil {
+			return nil, err
+		}
+		return &auth.AuthorizationResult{Code: back.Get("code"), State: back.Get("state"), Iss: back.Get("iss")}, nil
 	}
 	if before.StepUp != nil { // what the first sign-in was for must keep working
 		config.ScopeFilter = func(wanted []string) []string {
@@ -141,40 +134,4 @@ func registration(own protocol.MCPOAuth, redirect string) *auth.AuthorizationCod
 		ClientName: "yoi-server", RedirectURIs: []string{redirect}, GrantTypes: []string{"authorization_code", "refresh_token"}, ResponseTypes: []string{"code"},
 	}}
 	return config
-}
-
-// awaitBrowser returns what the browser brings back. A request that lacks the page's state is not from this sign-in.
-func awaitBrowser(ctx context.Context, listener net.Listener, page string, open func(string)) (*auth.AuthorizationResult, error) {
-	address, err := url.Parse(page)
-	if err != nil || address.Scheme != "https" && address.Scheme != "http" {
-		return nil, errors.New("its sign-in page is not a web address")
-	}
-	back := make(chan url.Values, 1)
-	server := &http.Server{ReadHeaderTimeout: renewTime, Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		query := r.URL.Query()
-		if r.URL.Path != "/callback" || query.Get("state") != address.Query().Get("state") {
-			http.Error(w, "This is not the sign-in that yoi-server is waiting for.", http.StatusBadRequest)
-			return
-		}
-		const done = "You can close this page, and go back to where you began the sign-in.\n"
-		w.Header().Set("Content-Length", strconv.Itoa(len(done)))
-		_, _ = io.WriteString(w, done)
-		_ = http.NewResponseController(w).Flush() // before the server is closed
-		select {
-		case back <- query:
-		default:
-		}
-	})}
-	go func() { _ = server.Serve(listener) }()
-	defer server.Close()
-	open(page)
-	select {
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	case query := <-back:
-		if query.Get("code") == "" {
-			return nil, errors.New("it was refused: " + text.OneLine(query.Get("error")+" "+query.Get("error_description"), 300))
-		}
-		return &auth.AuthorizationResult{Code: query.Get("code"), State: query.Get("state"), Iss: query.Get("iss")}, nil
-	}
 }
