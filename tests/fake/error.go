@@ -23,8 +23,9 @@ const (
 // An Error is a provider's failure. A Name gives it the status and words of each format; without one it is a 400.
 type Error struct {
 	Name string `json:"name,omitzero"`
-	// Status, Message and Body, which is sent raw, replace what the name gives.
+	// Status, Code, Message and Body, which is sent raw, replace what the name gives.
 	Status  int    `json:"status,omitzero"`
+	Code    string `json:"code,omitzero"`
 	Message string `json:"message,omitzero"`
 	Body    string `json:"body,omitzero"`
 	// RetryAfter is in seconds.
@@ -64,7 +65,10 @@ func (e *Error) wire(r *Request) wireError {
 		w.code = cmp.Or(map[string]string{Anthropic: "api_error", Gemini: "INTERNAL"}[r.Format], "server_error")
 		w.message = "Internal server error"
 	}
-	w.status, w.message = cmp.Or(e.Status, w.status), cmp.Or(e.Message, w.message)
+	if r.plan() {
+		w.code = cmp.Or(planCodes[e.Name], w.code)
+	}
+	w.status, w.code, w.message = cmp.Or(e.Status, w.status), cmp.Or(e.Code, w.code), cmp.Or(e.Message, w.message)
 	if e.Body == "" {
 		w.body = encode(e.shape(r, w))
 	}

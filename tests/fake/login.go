@@ -1,7 +1,6 @@
 package fake
 
 import (
-	"encoding/base64"
 	"fmt"
 	"net/http"
 	"time"
@@ -29,11 +28,17 @@ func (s *Server) Login(life time.Duration) []byte {
 }
 
 // RevokeAccess makes every access token so far get a 401. Refresh tokens still work.
-func (s *Server) RevokeAccess() { s.update(func() { clear(s.logins.expiry) }) }
+func (s *Server) RevokeAccess() {
+	s.update(func() {
+		clear(s.logins.expiry)
+		clear(s.issuer.access)
+	})
+}
 
 // RevokeRefresh spends every refresh token so far.
 func (s *Server) RevokeRefresh() {
 	s.update(func() {
+		clear(s.issuer.refresh)
 		for token := range s.logins.unspent {
 			s.logins.unspent[token] = false
 		}
@@ -56,7 +61,6 @@ func (l *logins) issue(life time.Duration) object {
 		"jti": fmt.Sprint(serial), "exp": expiry.Unix(), "email": "user@example.com",
 		"https://api.openai.com/auth": object{"chatgpt_account_id": Account, "chatgpt_plan_type": "plus"},
 	}
-	segment := base64.RawURLEncoding.EncodeToString
 	jwt := segment([]byte(`{"alg":"none"}`)) + "." + segment(encode(claims)) + "."
 	access, refresh := jwt+segment([]byte("access")), fmt.Sprint("refresh-secret-", serial)
 	l.expiry[access], l.unspent[refresh] = expiry, true

@@ -69,6 +69,7 @@ func (s *Server) routeListings() {
 		s.other(list)(ctx, w, r)
 	})
 	s.route("GET "+CodexPath+"/models", Responses, s.other(s.listCodex))
+	s.route("GET "+PlanPath+"/models", Responses, s.other(s.listPlan))
 	s.route("GET /v1beta/models", Gemini, s.other(s.listGemini))
 	s.route("GET /api/tags", Ollama, s.other(s.listPulled))
 	s.route("GET /api/ps", Ollama, s.other(s.listLoaded))
@@ -130,11 +131,15 @@ func (s *Server) listCodex(r Request) (int, any) {
 	if r.query("client_version") == "" {
 		return http.StatusBadRequest, object{"detail": "client_version is required"}
 	}
-	return http.StatusOK, object{"models": describe(s.settings().models(), func(m Model) object {
+	return http.StatusOK, object{"models": s.accountModels()}
+}
+
+func (s *Server) accountModels() []object {
+	return describe(s.settings().models(), func(m Model) object {
 		return object{
 			"slug": m.ID, "display_name": m.ID, "visibility": "list", "priority": 1, "context_window": m.Window,
 			"default_reasoning_level": "medium", "default_verbosity": "high", "input_modalities": []string{"text", "image"}, "supports_parallel_tool_calls": true,
 			"supported_reasoning_levels": []object{{"effort": "low"}, {"effort": "medium"}, {"effort": "high"}},
 		}
-	})}
+	})
 }

@@ -38,6 +38,8 @@ type Request struct {
 	sendUsage bool
 	// customTools names those of the Tools that take plain text.
 	customTools []string
+	// namespace is the one that holds the Tools, if any.
+	namespace string
 }
 
 // A Message is a run of blocks from one role: "user", "assistant", or "tool" for tool results.
@@ -109,7 +111,7 @@ func (r Request) LastUserText() string {
 }
 
 // Check returns the error with which the provider of a format would refuse a call, or nil.
-// The path matters for Gemini, where it names the model, and for CodexPath.
+// The path matters for Gemini, where it names the model, and for CodexPath and PlanPath.
 func Check(format, path string, body []byte) error {
 	r := Request{Format: format, Path: path, Body: string(body)}
 	if refusal := r.parse(); refusal != nil {
@@ -154,6 +156,8 @@ func (r *Request) checkHeaders() *Error {
 }
 
 func (r *Request) codex() bool { return strings.HasPrefix(r.Path, CodexPath) }
+
+func (r *Request) plan() bool { return strings.HasPrefix(r.Path, PlanPath) }
 
 // named reports whether the model's name has one of the words.
 func (r *Request) named(words ...string) bool {

@@ -28,7 +28,8 @@ type responsesBody struct {
 
 type responsesTool struct {
 	function `json:",embed"`
-	Type     string `json:"type"`
+	Type     string          `json:"type"`
+	Tools    []responsesTool `json:"tools"`
 	Format   *struct {
 		Type       string `json:"type"`
 		Syntax     string `json:"syntax"`
@@ -37,6 +38,14 @@ type responsesTool struct {
 }
 
 func (tool responsesTool) read(c *checker) {
+	if tool.Type == "namespace" {
+		c.require(madeOf(tool.Name, idAlphabet, 64) && tool.Description != "" && len(tool.Tools) > 0, "A namespace needs a name, a description and tools.")
+		c.namespace = tool.Name
+		for _, inner := range tool.Tools {
+			inner.read(c)
+		}
+		return
+	}
 	c.addTool(tool.Name, tool.Description, tool.Parameters)
 	if tool.Type != "custom" {
 		c.require(tool.Format == nil, "Unknown parameter: 'format' in the tool %s.", tool.Name)
@@ -62,6 +71,7 @@ type responsesItem struct {
 	Encrypted string               `json:"encrypted_content"`
 	CallID    string               `json:"call_id"`
 	Name      string               `json:"name"`
+	Namespace string               `json:"namespace"`
 	Arguments string               `json:"arguments"`
 	Input     *string              `json:"input"`
 	Output    parts[responsesPart] `json:"output"`
@@ -102,6 +112,9 @@ func (b *responsesBody) read(c *checker) {
 	}
 	for _, tool := range b.Tools {
 		tool.read(c)
+	}
+	if c.plan() {
+		b.checkPlan(c)
 	}
 	if b.Text.Format.Strict {
 		c.checkClosed(b.Text.Format.Schema, true)
@@ -239,10 +252,16 @@ func (s *responsesStream) item(b *block, done bool) object {
 		}
 		return object{"type": "message", "id": s.itemID(b), "status": status, "role": roleAssistant, "phase": phase, "content": filled}
 	}
-	if b.Custom {
-		return object{"type": "custom_tool_call", "id": s.itemID(b), "status": status, "call_id": b.ID, "name": b.Name, "input": content}
+	call := object{"type": "function_call", "id": s.itemID(b), "status": status, "call_id": b.ID, "name": b.Name}
+	if s.request.namespace != "" {
+		call["namespace"] = s.request.namespace
 	}
-	return object{"type": "function_call", "id": s.itemID(b), "status": status, "call_id": b.ID, "name": b.Name, "arguments": content}
+	if b.Custom {
+		call["type"], call["input"] = "custom_tool_call", content
+	} else {
+		call["arguments"] = content
+	}
+	return call
 }
 
 func responsesPartOf(b *block, text string) object {

@@ -27,6 +27,8 @@ const (
 const (
 	CodexPath = "/backend-api/codex"
 	TokenPath = "/oauth/token"
+	// PlanPath is the base URL of Sign in with ChatGPT, whose issuer is URL itself.
+	PlanPath = "/plan/v1"
 	// UsagePath and AccountsPath have no route until a test adds one.
 	AccountsPath = "/backend-api/wham/accounts/check"
 	UsagePath    = "/backend-api/wham/usage"
@@ -46,6 +48,10 @@ type Options struct {
 	Blind bool
 	// Key, if set, must come with every request in its format's header.
 	Key string
+	// PublicModels lists the models to anyone, as OpenRouter does.
+	PublicModels bool
+	// Issuer shapes the sign-ins through a browser.
+	Issuer IssuerOptions
 	// Respond answers when the script is empty. Without it the last user text is echoed.
 	Respond func(Request) Reply
 	// OnRefresh runs after a refresh token is spent and before the answer is sent.
@@ -73,6 +79,7 @@ type Server struct {
 	others  []Request
 	loaded  []string
 	logins  logins
+	issuer  issuer
 }
 
 // New starts a Server on a free loopback port.
@@ -83,10 +90,13 @@ func New(options Options) *Server {
 	s.route("POST /v1/chat/completions", Chat, s.call)
 	s.route("POST /v1/responses", Responses, s.call)
 	s.route("POST "+CodexPath+"/responses", Responses, s.call)
+	s.route("POST "+PlanPath+"/responses", Responses, s.call)
 	s.route("POST /v1beta/models/{method}", Gemini, s.call)
 	s.route("POST /api/chat", Ollama, s.loadOrCall)
 	s.route("POST "+TokenPath, "", s.other(s.refresh))
 	s.routeListings()
+	s.routeIssuer()
+	s.routeKeyPage()
 	s.route("/", "", s.other(func(r Request) (int, any) {
 		return http.StatusNotFound, object{"error": "no such path: " + r.Path}
 	}))
@@ -241,7 +251,13 @@ func (s *Server) authorize(r *Request) *Error {
 	case Ollama, "":
 		return nil
 	}
+	if r.plan() {
+		return s.admitToPlan(key)
+	}
 	want := s.settings().Key
+	if s.settings().PublicModels && strings.Contains(r.Path, "/models") && r.Body == "" {
+		return nil
+	}
 	if r.codex() && !s.signedIn(key, r.Header.Get("Chatgpt-Account-Id")) || !r.codex() && want != "" && key != want {
 		return &Error{Name: Auth}
 	}

@@ -61,6 +61,9 @@ func (s *stream) run() {
 		return
 	}
 	s.w.Header().Set("Content-Type", "text/event-stream")
+	if s.request.plan() {
+		s.w.Header()["Content-Type"] = nil // the real one sends none
+	}
 	for name, value := range s.reply.Header {
 		s.w.Header().Set(name, value)
 	}

@@ -30,12 +30,14 @@ func run() error {
 	scheme := flag.String("scheme", fake.Anthropic, "that configuration's wire `format`: anthropic, openai_chat, openai_responses or gemini")
 	script := flag.String("script", "", "take replies from the JSON list in this `file`")
 	window := flag.Int("window", 200_000, "the model's context window in `tokens`")
+	key := flag.String("key", "", "refuse every API `key` but this one; the provider \"fake\" then needs a login")
+	signIn := flag.Bool("sign-in", false, "point the providers chatgpt and openrouter, and their sign-ins, at this program too")
 	withStdin := flag.Bool("exit-with-stdin", false, "exit when stdin closes")
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
-	server := fake.New(fake.Options{Window: *window})
+	server := fake.New(fake.Options{Window: *window, Key: *key})
 	defer server.Close()
 	addControls(server)
 
@@ -45,7 +47,7 @@ func run() error {
 		}
 	}
 	if *configDir != "" {
-		if err := writeConfig(*configDir, *scheme, server.URL, *window); err != nil {
+		if err := writeConfig(*configDir, *scheme, server, *window, *key != "", *signIn); err != nil {
 			return err
 		}
 	}
@@ -104,7 +106,7 @@ const providers = `[[provider]]
 id = "fake"
 scheme = %q
 base_url = %q
-auth = "none"
+auth = %q
 billing = "metered"
 `
 
@@ -117,15 +119,22 @@ price = { input = 3.0, output = 15.0, cache_read = 0.3, cache_write = 3.75 }
 capability = { vision = true }
 `
 
-func writeConfig(dir, scheme, url string, window int) error {
+func writeConfig(dir, scheme string, server *fake.Server, window int, keyed, signIn bool) error {
 	suffix, known := map[string]string{fake.Anthropic: "", fake.Gemini: "", fake.Chat: "/v1", fake.Responses: "/v1"}[scheme]
 	if !known {
 		return fmt.Errorf("unknown -scheme %q; see -help", scheme)
 	}
+	auth := "none"
+	if keyed {
+		auth = "api_key"
+	}
 	files := map[string]string{
 		"config.toml":    "model = \"fake/model\"\n",
-		"providers.toml": fmt.Sprintf(providers, scheme, url+suffix),
+		"providers.toml": fmt.Sprintf(providers, scheme, server.URL+suffix, auth),
 		"models.toml":    fmt.Sprintf(models, window, min(window/4, 32_000)),
+	}
+	if signIn {
+		files["providers.toml"] += server.SignInProviders()
 	}
 	for name := range files {
 		if old, err := os.ReadFile(filepath.Join(dir, name)); err == nil && !bytes.HasPrefix(old, []byte(mark)) {
