@@ -1,4 +1,4 @@
-// Package auth finds credentials: API keys, and the login that the Codex CLI keeps.
+// Package auth finds credentials: API keys, a sign-in with ChatGPT, and the login that the Codex CLI keeps.
 //
 // Its errors are *llm.Error values that name the cause and the fix. They never hold a secret.
 package auth

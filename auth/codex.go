@@ -29,26 +29,8 @@ func NewCodex(client *http.Client) Source {
 	return &codex{client: client, home: CodexHome()}
 }
 
-// Wait blocks until refreshes in flight are saved. Call it before exit: a refresh token works once,
-// so a refresh that is lost signs the user out of their CLI.
-func Wait() {
-	refreshing.Lock()
-	defer refreshing.Unlock()
-	unsaved.Range(func(home, _ any) bool {
-		dir, _ := home.(string)
-		if _, err := (&codex{home: dir}).current(); err != nil {
-			slog.Error("the refreshed Codex login is lost", "error", err)
-		}
-		return true
-	})
-}
-
-var (
-	// refreshing is held for reading by each refresh in flight. Unlike a WaitGroup, it lets one start during Wait.
-	refreshing sync.RWMutex
-	// unsaved maps a Codex home to the *rotation that has yet to reach its file.
-	unsaved sync.Map
-)
+// unsaved maps a Codex home to the *rotation that has yet to reach its file.
+var unsaved sync.Map
 
 // A rotation is the tokens from a refresh, and the logins that they replace: several, if saving keeps failing.
 type rotation struct {
@@ -141,15 +123,8 @@ func (c *codex) refreshDetached(ctx context.Context, stale login) (login, error)
 		renewed login
 		err     error
 	)
-	done := make(chan struct{})
-	refreshing.RLock()
-	go func() {
-		defer refreshing.RUnlock()
-		defer close(done)
-		renewed, err = c.refresh(stale)
-	}()
 	select {
-	case <-done:
+	case <-detach(func() { renewed, err = c.refresh(stale) }):
 		return renewed, err
 	case <-ctx.Done():
 		return login{}, llm.Errorf(llm.KindNetwork, "stopped waiting for the Codex login: %w", ctx.Err())

@@ -50,3 +50,7 @@ func writeJSON(path string, value any) error {
 	}
 	return os.Rename(temp.Name(), path)
 }
+
+func cannotSave(file string, err error) error {
+	return failure("cannot save %s: %w; check that its folder is writable", file, err)
+}

@@ -14,14 +14,20 @@ import (
 
 // SaveKey stores a provider's key in a keys file that only its owner can read.
 func SaveKey(file, provider, key string) error {
-	key, err := cleanKey(key, "the key for "+provider)
+	key, err := CleanKey(provider, key)
 	if err != nil {
 		return err
 	}
-	if key == "" {
-		return failure("the key for %s is empty; paste the whole key", provider)
-	}
 	return updateKeys(file, func(keys map[string]string) { keys[provider] = key })
+}
+
+// CleanKey returns a pasted key as SaveKey would store it, or says why it would not.
+func CleanKey(provider, key string) (string, error) {
+	key, err := cleanKey(key, "the key for "+provider)
+	if key == "" && err == nil {
+		err = failure("the key for %s is empty; paste the whole key", provider)
+	}
+	return key, err
 }
 
 // RemoveKey deletes a provider's key from a keys file, and reports whether it was there.
@@ -52,15 +58,12 @@ func readKeys(file string) (map[string]string, error) {
 
 func updateKeys(file string, change func(keys map[string]string)) error {
 	file = resolve(file)
-	cannotSave := func(err error) error {
-		return failure("cannot save %s: %w; check that its folder is writable", file, err)
-	}
 	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
-		return cannotSave(err)
+		return cannotSave(file, err)
 	}
 	held, err := files.Lock(file+".lock", saveLockLimit)
 	if err != nil {
-		return cannotSave(err)
+		return cannotSave(file, err)
 	}
 	defer held.Close()
 	keys, err := readKeys(file)
@@ -69,7 +72,7 @@ func updateKeys(file string, change func(keys map[string]string)) error {
 	}
 	change(keys)
 	if err := writeJSON(file, keys); err != nil {
-		return cannotSave(err)
+		return cannotSave(file, err)
 	}
 	return nil
 }

@@ -35,8 +35,8 @@ type tokens struct {
 	Rest    map[string]jsontext.Value `json:",embed"`
 }
 
-// text returns a member that is a string, and "" for any other.
-func text(object map[string]jsontext.Value, name string) string {
+// member returns a member that is a string, and "" for any other.
+func member(object map[string]jsontext.Value, name string) string {
 	var s string
 	_ = json.Unmarshal(object[name], &s)
 	return s
@@ -49,13 +49,13 @@ func readLogin(path string) (login, error) {
 		time.Sleep(25 * time.Millisecond)
 		l, err = decodeLogin(path)
 	}
-	mode := text(l.Rest, "auth_mode")
+	mode := member(l.Rest, "auth_mode")
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return l, failure(`no Codex login at %s; %s (if Codex uses the keyring, first set cli_auth_credentials_store = "file" in its config.toml)`, path, signIn)
+		return l, failure(`no Codex login at %s; run "yoi-server login chatgpt" to use your plan without the Codex CLI, or %s (if Codex uses the keyring, first set cli_auth_credentials_store = "file" in its config.toml)`, path, signIn)
 	case err != nil:
 		return l, failure("cannot read the Codex login at %s: %w; %s", path, err, signIn)
-	case mode == "apikey", mode == "" && text(l.Rest, "OPENAI_API_KEY") != "":
+	case mode == "apikey", mode == "" && member(l.Rest, "OPENAI_API_KEY") != "":
 		return l, failure("Codex has an API key and is not signed in to ChatGPT; %s, or choose the metered provider openai", signIn)
 	case mode != "" && mode != "chatgpt" && mode != "chatgptAuthTokens", l.Tokens.Access == "":
 		return l, failure("%s holds no ChatGPT sign-in; %s", path, signIn)
@@ -101,7 +101,7 @@ func (l login) credential() Credential {
 	access, _ := claimsOf(l.Tokens.Access)
 	id, _ := claimsOf(l.Tokens.ID)
 	header := http.Header{}
-	if account := cmp.Or(text(l.Tokens.Rest, "account_id"), access.Auth.Account, id.Auth.Account); account != "" {
+	if account := cmp.Or(member(l.Tokens.Rest, "account_id"), access.Auth.Account, id.Auth.Account); account != "" {
 		header.Set(accountHeader, account)
 	}
 	if id.Auth.FedRAMP {

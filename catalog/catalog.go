@@ -65,7 +65,8 @@ func Load(dir string) (*Catalog, error) {
 func providerNameKeys() []string {
 	return slices.Concat(modelNameKeys("provider.defaults"), modelNameKeys("provider.family.settings"), under("provider", "family.match",
 		"id", "name", "tier", "scheme", "base_url", "base_url_env", "usage_url", "accounts_url", "auth", "api_key_env", "launch_token", "headers", "billing", "discovery",
-		"litellm_provider", "resells", "bearer_env", "turn_header", "options", "direct_options"))
+		"litellm_provider", "resells", "bearer_env", "turn_header", "issuer", "key_page_url", "key_exchange_url", "key_check_url", "usage_page",
+		"options", "direct_options"))
 }
 
 func modelNameKeys(table string) []string {

@@ -23,6 +23,9 @@ func match(pattern, id string) (bool, error) {
 	return path.Match(plain(pattern), plain(id))
 }
 
+// HasFamily reports whether one of the provider's families matches a model's id.
+func (p *Provider) HasFamily(id string) bool { return len(p.familySettings(id)) > 0 }
+
 func (p *Provider) familySettings(id string) (tables []jsontext.Value) {
 	matches := func(pattern string) bool {
 		matched, _ := match(pattern, id) // checkFamilies has refused bad patterns

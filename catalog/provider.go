@@ -18,9 +18,10 @@ import (
 
 // The ways to be let in.
 const (
-	AuthNone  = "none"
-	AuthKey   = "api_key"
-	AuthCodex = "codex_oauth"
+	AuthNone    = "none"
+	AuthKey     = "api_key"
+	AuthCodex   = "codex_oauth"
+	AuthChatGPT = "chatgpt_oauth"
 )
 
 // The ways to learn a provider's models.
@@ -49,6 +50,19 @@ type Provider struct {
 	// LaunchToken, given as another provider's key, means that the base URL beside it is this provider's.
 	LaunchToken string            `json:"launch_token"`
 	Headers     map[string]string `json:"headers"`
+
+	// Issuer is the authorization server for AuthChatGPT, and LoginPort the port that its sign-in prefers.
+	Issuer    string `json:"issuer"`
+	LoginPort int    `json:"login_port"`
+	// KeyPageURL is a page that makes a key in the browser, and KeyExchangeURL turns the code from there into the key.
+	// KeyCheckURL is a free request that needs a key, in place of the list of models. All may be relative to BaseURL.
+	KeyPageURL     string `json:"key_page_url"`
+	KeyExchangeURL string `json:"key_exchange_url"`
+	KeyCheckURL    string `json:"key_check_url"`
+	// NoKeyCheck stores a key without trying it.
+	NoKeyCheck bool `json:"no_key_check"`
+	// UsagePage is where a person can see and limit what the plan is used for.
+	UsagePage string `json:"usage_page"`
 
 	Billing   llm.Billing `json:"billing"`
 	Discovery string      `json:"discovery"`
@@ -128,7 +142,7 @@ func (p *Provider) overlay(table jsontext.Value) error {
 	}
 	p.options, p.defaults = append(p.options, p.Options), append(p.defaults, p.Defaults)
 	p.Families, p.inherited = append(families, p.Families...), len(families)
-	p.BaseURL = trimURL(p.BaseURL)
+	p.BaseURL, p.Issuer = trimURL(p.BaseURL), trimURL(p.Issuer)
 	if p.DirectOptions != nil {
 		p.directURL = p.BaseURL
 	} else {
@@ -169,7 +183,7 @@ func (p *Provider) validate() error {
 	for _, err := range []error{
 		strictjson.OneOf("scheme", p.Scheme, slices.Sorted(maps.Keys(schemes))...),
 		strictjson.Under(p.checkBaseURL(), "base_url"),
-		strictjson.OneOf("auth", p.Auth, AuthNone, AuthKey, AuthCodex),
+		strictjson.OneOf("auth", p.Auth, AuthNone, AuthKey, AuthCodex, AuthChatGPT),
 		strictjson.OneOf("tier", p.Tier, "first_class", "secondary"),
 		strictjson.OneOf("discovery", p.Discovery, DiscoverNone, DiscoverModels, DiscoverOllama),
 		checkBilling(p.Billing),
@@ -177,6 +191,7 @@ func (p *Provider) validate() error {
 		strictjson.Under(p.checkReference(p.AccountsURL), "accounts_url"),
 		checkLimit("max_concurrent", p.MaxConcurrent),
 		p.checkSecrets(),
+		p.checkLogin(),
 	} {
 		if err != nil {
 			return err

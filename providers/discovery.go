@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"yoi/auth"
 	"yoi/catalog"
 	"yoi/llm"
 )
@@ -34,6 +35,7 @@ type Listing struct {
 }
 
 // List asks one provider, or all, for their models, side by side and for about a second at most.
+// A plan that has no models in the catalog gets five.
 func (r *Registry) List(ctx context.Context, providerID string, refresh bool) ([]Listing, error) {
 	if providerID == "" {
 		return listAll(ctx, r.providers, refresh), nil
@@ -52,7 +54,20 @@ func (r *Registry) List(ctx context.Context, providerID string, refresh bool) ([
 
 // Check says which providers are set up. Only those that need no key are asked, to see whether they run.
 func (r *Registry) Check(ctx context.Context) []Listing {
-	return listEach(r.providers, func(p *provider, l *Listing) {
+	return checkAll(ctx, r.providers)
+}
+
+// CheckOne is Check for one provider.
+func (r *Registry) CheckOne(ctx context.Context, providerID string) (Listing, error) {
+	p := r.provider(providerID)
+	if p == nil {
+		return Listing{}, r.unknownProvider(providerID)
+	}
+	return checkAll(ctx, []*provider{p})[0], nil
+}
+
+func checkAll(ctx context.Context, providers []*provider) []Listing {
+	return listEach(providers, func(p *provider, l *Listing) {
 		if l.Ready = l.Err == nil; l.Ready && (p.source == nil || p.KeyOptional) {
 			if _, err := p.listed(ctx, true, patience); llm.KindOf(err) == llm.KindNetwork || llm.KindOf(err) == llm.KindTimeout {
 				l.Err = err
@@ -88,9 +103,29 @@ func (p *provider) fill(ctx context.Context, l *Listing, refresh bool) {
 }
 
 func (p *provider) list(ctx context.Context, refresh bool) ([]*Model, error) {
+	wait := patience
+	if p.listsPlan() {
+		wait = callPatience
+	}
 	// What is pulled and loaded changes all the time, and a local daemon answers quickly.
-	listed, err := p.listed(ctx, refresh || p.Discovery == catalog.DiscoverOllama, patience)
+	listed, err := p.listed(ctx, refresh || p.Discovery == catalog.DiscoverOllama, wait)
 	return p.merge(listed), err
+}
+
+// listsPlan reports whether only the provider's list says which models the user's plan has.
+func (p *provider) listsPlan() bool { return p.Auth == catalog.AuthChatGPT }
+
+// mayHide reports whether a plan that the user signed in to may have a model, but cannot say so now. Its
+// families tell what kind of id it could have.
+func (p *provider) mayHide(l Listing, id string) bool {
+	return p.listsPlan() && l.Err != nil && (l.Ready || errors.Is(l.Err, auth.ErrExpired)) && p.HasFamily(id)
+}
+
+// forgetListing is for a new key or account, which may have other models.
+func (p *provider) forgetListing() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.listing = nil
 }
 
 // merge returns the catalog's models, then those that only the provider lists.

@@ -95,7 +95,7 @@ func (p *provider) do(ctx context.Context, base string, scheme llm.Scheme, reque
 	// A login may have been renewed by another program, and that token may be refused in its turn.
 	for renewals := 0; err == nil && x.StatusCode == http.StatusUnauthorized && p.source != nil && renewals < 2; renewals++ {
 		renewed, renewErr := p.source.Renew(ctx, credential)
-		if renewErr != nil && p.Auth != catalog.AuthCodex {
+		if renewErr != nil && p.Auth == catalog.AuthKey {
 			break // the provider's own words say more
 		}
 		_ = x.Body.Close()
@@ -153,10 +153,14 @@ func (p *provider) fetch(ctx context.Context, base string, request llm.Encoded) 
 	return body, nil
 }
 
-// explain adds the fix to a scheme's error, and takes out the key, which some providers quote.
+// explain adds the fix to a scheme's error.
 func (p *provider) explain(x exchange, err error) *llm.Error {
 	e := asError(err, llm.KindStream)
-	e = p.attribute(e, p.fixFor(e))
+	return x.mask(p.attribute(e, p.fixFor(e)))
+}
+
+// mask takes the key out of an error's message, since some providers quote it.
+func (x exchange) mask(e *llm.Error) *llm.Error {
 	const shortestKey = 8 // a placeholder such as "x" is no secret, and is part of many words
 	if len(x.key) >= shortestKey {
 		e.Message = strings.ReplaceAll(e.Message, x.key, masked)
@@ -168,6 +172,10 @@ func (p *provider) fixFor(e *llm.Error) string {
 	switch {
 	case e.Kind == llm.KindAuth && p.Auth == catalog.AuthCodex:
 		return "Run `codex login`."
+	case e.Kind == llm.KindAuth && p.Auth == catalog.AuthChatGPT && e.Status == http.StatusUnauthorized:
+		return "Run `yoi-server login " + p.ID + "`."
+	case e.Kind == llm.KindAuth && p.Auth == catalog.AuthChatGPT:
+		return "Check that your plan, workspace and region allow other apps. To use another account, first run `yoi-server logout " + p.ID + "`."
 	case e.Kind == llm.KindAuth && p.Discovery == catalog.DiscoverOllama && p.KeyOptional:
 		return "Cloud models need `ollama signin`."
 	case e.Kind == llm.KindAuth:
@@ -176,6 +184,8 @@ func (p *provider) fixFor(e *llm.Error) string {
 		return "`yoi-server models " + p.ID + "` lists its models."
 	case e.Kind == llm.KindQuota && !e.ResetsAt.IsZero():
 		return "It resets at " + e.ResetsAt.Local().Format("15:04 on 2 January") + "; until then, choose another model or set a fallback."
+	case e.Kind == llm.KindQuota && p.UsagePage != "":
+		return "See the limits at " + p.UsagePage + ", or choose another model or set a fallback."
 	case e.Kind == llm.KindQuota:
 		return "Add credit there, or choose another model or set a fallback."
 	}

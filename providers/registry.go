@@ -19,8 +19,10 @@ import (
 // Options are what a Registry needs beside its catalog.
 type Options struct {
 	// KeysFile is where auth.SaveKey stored keys.
-	KeysFile  string
-	UserAgent string
+	KeysFile string
+	// LoginsFile is where sign-ins through the browser are stored.
+	LoginsFile string
+	UserAgent  string
 	// FirstByte limits the wait for a reply to begin, and Stall the wait for each later event. Zero is no limit.
 	FirstByte, Stall time.Duration
 }
@@ -52,6 +54,8 @@ func New(c *catalog.Catalog, options Options) *Registry {
 		switch p.Auth {
 		case catalog.AuthCodex:
 			p.source = auth.NewCodex(client)
+		case catalog.AuthChatGPT:
+			p.source = &auth.ChatGPT{Provider: p.ID, File: options.LoginsFile, Issuer: p.Issuer, Port: p.LoginPort, Client: client}
 		case catalog.AuthKey:
 			p.source = &auth.Key{Provider: p.ID, Env: p.APIKeyEnv, BearerEnv: p.BearerEnv, Command: p.APIKeyCommand, File: options.KeysFile, Optional: p.KeyOptional}
 		}
@@ -126,8 +130,10 @@ func (r *Registry) chooseDefault(ctx context.Context) (Choice, error) {
 			if m, err := p.known(ids[0]); err == nil {
 				models = append(models, m)
 			}
+		} else if listed, err := p.list(ctx, false); err != nil && p.listsPlan() {
+			return Choice{}, err // a session would keep a lesser model for good
 		} else {
-			models, _ = p.list(ctx, false)
+			models = listed
 		}
 		// A local provider's other models run elsewhere, where calls may cost money.
 		models = slices.DeleteFunc(models, func(m *Model) bool {
@@ -146,7 +152,7 @@ func (r *Registry) chooseDefault(ctx context.Context) (Choice, error) {
 }
 
 func (r *Registry) noDefault(remote []string) error {
-	const missing = "no model is set, and there is no Codex login (`codex login`) or local Ollama model (`ollama pull qwen3`) to use by default"
+	const missing = "no model is set, and there is no ChatGPT sign-in (`yoi-server login chatgpt`), Codex login or local Ollama model (`ollama pull qwen3`) to use by default"
 	ready := remote[:min(len(remote), 4)]
 	for _, p := range r.providers {
 		if ids := p.ModelIDs(); len(ids) > 0 && p.check() == nil && p.Discovery != catalog.DiscoverOllama {
@@ -165,12 +171,14 @@ func (r *Registry) noDefault(remote []string) error {
 func (r *Registry) chooseBare(ctx context.Context, name string) (Choice, error) {
 	var metered []string
 	var found Choice
-	var unready *provider
+	var unready *llm.Error // why a flat-rate provider that has the model, or may have it, cannot serve it
+	var hidden bool
 	for i, l := range listAll(ctx, r.providers, false) {
 		p := r.providers[i]
 		has := slices.ContainsFunc(l.Models, func(m *Model) bool { return m.ID == name || m.ID == name+":latest" })
-		if has && !l.Ready && p.Billing != llm.BillingMetered {
-			unready = p
+		if has && !l.Ready && p.Billing != llm.BillingMetered || p.mayHide(l, name) {
+			unready = p.attribute(asError(l.Err, llm.KindAuth), "")
+			hidden = p.mayHide(l, name)
 		}
 		forwards := p.Discovery == catalog.DiscoverOllama && p.Tier == "first_class" && p.isCloud(name) && l.Err == nil
 		if !l.Ready || !has && !forwards {
@@ -187,7 +195,9 @@ func (r *Registry) chooseBare(ctx context.Context, name string) (Choice, error) 
 	}
 	switch prefix, _, slash := strings.Cut(name, "/"); {
 	case len(metered) > 0 && unready != nil:
-		return Choice{}, unready.attribute(asError(unready.check(), llm.KindAuth), "To pay for the model instead, write its name as "+metered[0]+".")
+		return Choice{}, r.provider(unready.Provider).attribute(unready, "To pay for the model instead, write its name as "+metered[0]+".")
+	case hidden:
+		return Choice{}, unready
 	case len(metered) == 1:
 		return found, nil
 	case len(metered) > 1:

@@ -2,6 +2,9 @@ package rpc
 
 import (
 	"context"
+	"errors"
+	"io"
+	"strings"
 
 	"yoi/internal/jsonrpc"
 	"yoi/internal/protocol"
@@ -11,10 +14,61 @@ import (
 // logins is the part of the table that signs in and out.
 func (s *server) logins() map[string]func(*jsonrpc.Request) {
 	return map[string]func(*jsonrpc.Request){
+		"auth/login": queued(s, func(p *protocol.LoginParams) queue.Job {
+			if p.APIKey == nil {
+				return s.replaceSignIn(p.Provider, queue.Work)
+			}
+			return s.replaceSignIn(p.Provider, queue.Change)
+		}, s.login),
+		"auth/logout": queued(s, func(p *protocol.LogoutParams) queue.Job { return s.replaceSignIn(p.Provider, queue.Change) }, s.core.Account.Logout),
+		// On the read loop, it counts even if the input ends right after it.
+		"auth/complete": decoded(func(r *jsonrpc.Request, p protocol.CompleteParams) {
+			reply(r, protocol.Empty{}, s.core.Account.Complete(p))
+		}),
 		"mcp/login": queued(s, in[protocol.MCPLoginParams](queue.Work), s.loginMCP),
 	}
 }
 
+// replaceSignIn ends a provider's waiting sign-in, and returns the place behind it. Each provider has a lane
+// that no session can name.
+func (s *server) replaceSignIn(provider string, order queue.Order) queue.Job {
+	lane := "\x00" + strings.ToLower(strings.TrimSpace(provider))
+	s.core.Queue.Cancel(lane)
+	return queue.Job{Session: lane, Order: order}
+}
+
+func (s *server) login(ctx context.Context, p protocol.LoginParams) (protocol.AuthResult, error) {
+	if p.APIKey == nil {
+		var stop func()
+		ctx, stop = s.whileConnected(ctx)
+		defer stop()
+	}
+	return s.core.Account.Login(ctx, p, func(page protocol.AuthOpen) { s.announce(page) })
+}
+
 func (s *server) loginMCP(ctx context.Context, p protocol.MCPLoginParams) (protocol.MCPResult, error) {
+	ctx, stop := s.whileConnected(ctx)
+	defer stop()
 	return s.core.Sessions.LoginMCP(ctx, p, func(url string) { s.announce(protocol.AuthOpen{URL: url, MCPServer: p.Name}) })
+}
+
+// whileConnected ends a wait for the user when the input ends. Other work is finished first, but this might never be.
+func (s *server) whileConnected(job context.Context) (ctx context.Context, stop func()) {
+	ctx, cancel := context.WithCancelCause(job)
+	release := context.AfterFunc(s.input, func() { cancel(errors.New("the client closed the server's input")) })
+	return ctx, func() { release(); cancel(nil) }
+}
+
+// A watchedInput calls ended when it can be read no more.
+type watchedInput struct {
+	io.Reader
+	ended func()
+}
+
+func (in watchedInput) Read(p []byte) (int, error) {
+	n, err := in.Reader.Read(p)
+	if err != nil {
+		in.ended()
+	}
+	return n, err
 }

@@ -28,6 +28,8 @@ type server struct {
 	shutDown     bool // only the read loop uses it
 	// stopEvents ends what the capability serverEvents began. Only the read loop sets it.
 	stopEvents func()
+	// input ends when the client's input does.
+	input context.Context
 
 	mu      sync.Mutex
 	cancels map[*jsonrpc.Request]context.CancelFunc
@@ -37,7 +39,10 @@ type server struct {
 // are cancelled and saved. Commands are supervised by a copy of the running program, so one that serves
 // sessions with a cwd must call Init.
 func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) error {
+	input, endInput := context.WithCancel(context.Background())
+	defer endInput()
 	s := &server{
+		input:      input,
 		conn:       jsonrpc.NewConn(jsonrpc.Withdrawal{Method: "$/cancelRequest", Member: "id"}),
 		cancels:    map[*jsonrpc.Request]context.CancelFunc{},
 		stopEvents: func() {},
@@ -48,7 +53,7 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) er
 		return err
 	}
 	s.methods = s.table()
-	s.conn.Serve(ctx, in, out, s)
+	s.conn.Serve(ctx, watchedInput{in, endInput}, out, s)
 	s.stopEvents()
 	s.core.Shutdown()
 	return nil
@@ -115,7 +120,7 @@ func queued[P, R any](s *server, place func(*P) queue.Job, run func(context.Cont
 		}
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		if cancel := s.core.Queue.Enqueue(job); job.Order == queue.Work {
+		if cancel := s.core.Queue.Enqueue(job); job.Order == queue.Work || r.Method == "auth/login" {
 			s.cancels[r] = cancel
 		}
 	})

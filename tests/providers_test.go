@@ -277,7 +277,7 @@ func TestModelsAreDiscoveredPageByPageAndASlowProviderIsAProblem(t *testing.T) {
 	for _, format := range formats {
 		has(t, list, `models.#(provider=="t-`+format+`")#.name|#`, "4")
 	}
-	has(t, s.call("providers/list", nil), "providers.#.id|[0,1,2,3]", `["ollama","codex","anthropic","openai"]`, `providers.#(id=="dead").status`, `"unreachable"`)
+	has(t, s.call("providers/list", nil), "providers.#.id|[0,1,2,3]", `["ollama","codex","chatgpt","anthropic"]`, `providers.#(id=="dead").status`, `"unreachable"`)
 }
 
 func TestAMissingPriceIsTakenFromTheListing(t *testing.T) {

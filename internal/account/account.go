@@ -4,9 +4,7 @@ package account
 
 import (
 	"context"
-	"fmt"
 
-	"yoi/auth"
 	"yoi/catalog"
 	"yoi/internal/config"
 	"yoi/internal/store"
@@ -46,26 +44,6 @@ func (a *Account) MakeWindow(ctx context.Context, model string, tokens int) (pro
 		return providers.Choice{}, err
 	}
 	return setup.Registry.MakeWindow(ctx, model, tokens)
-}
-
-// SaveKey stores a provider's API key. A new key may have a new quota, so the provider is tried again at once.
-func (a *Account) SaveKey(provider, key string) error {
-	if err := auth.SaveKey(a.config.Dirs.KeysFile(), provider, key); err != nil {
-		return err
-	}
-	if err := a.forgetOutages(provider); err != nil {
-		return fmt.Errorf("the key is saved, but %w", err)
-	}
-	return nil
-}
-
-// RemoveKey removes a stored key. The catalog is not asked, so this works for a provider that has left it.
-func (a *Account) RemoveKey(provider string) error {
-	removed, err := auth.RemoveKey(a.config.Dirs.KeysFile(), provider)
-	if err == nil && !removed {
-		return fmt.Errorf("no key is stored for %q; logout does not remove keys from the environment, or the Codex login", provider)
-	}
-	return err
 }
 
 // SetDefaultModel saves a model in config.toml.

@@ -15,16 +15,19 @@ import (
 
 // Providers says of each provider whether it can be called, and if not, how to fix that.
 func (a *Account) Providers(ctx context.Context, _ protocol.Empty) (protocol.ProvidersResult, error) {
-	var result protocol.ProvidersResult
 	setup, err := a.config.Current()
 	if err != nil {
-		return result, err
+		return protocol.ProvidersResult{}, err
 	}
+	return protocol.ProvidersResult{Providers: a.states(setup.Registry.Check(ctx)...)}, nil
+}
+
+func (a *Account) states(listings ...providers.Listing) (states []protocol.Provider) {
 	quotas, _ := a.store.Quotas() // a broken store is reported by what needs it
 	watch := quota.NewWatch(a.store)
-	for _, l := range setup.Registry.Check(ctx) {
+	for _, l := range listings {
 		entry := l.Provider
-		p := protocol.Provider{ID: entry.ID, Name: entry.Name, Tier: entry.Tier, Scheme: entry.Scheme, Billing: entry.Billing, Status: protocol.StatusReady}
+		p := protocol.Provider{ID: entry.ID, Name: entry.Name, Tier: entry.Tier, Scheme: entry.Scheme, Billing: entry.Billing, Status: protocol.StatusReady, Login: LoginMethods(entry)}
 		switch standing, _ := watch.Known(quota.Subject{Provider: p.ID, Billing: p.Billing, AllowCredits: entry.AllowCredits}); {
 		case !l.Ready:
 			p.Status, p.Hint = protocol.StatusNotConfigured, l.Err.Error()
@@ -39,9 +42,9 @@ func (a *Account) Providers(ctx context.Context, _ protocol.Empty) (protocol.Pro
 				p.Quota = &q.Quota
 			}
 		}
-		result.Providers = append(result.Providers, p)
+		states = append(states, p)
 	}
-	return result, nil
+	return states
 }
 
 // Models lists the models of the catalog, and those that the providers which are ready list themselves.

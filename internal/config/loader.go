@@ -49,6 +49,10 @@ func (d Dirs) File() string { return filepath.Join(d.Config, "config.toml") }
 // KeysFile returns where keys are stored: with the state, since people publish their configuration folders.
 func (d Dirs) KeysFile() string { return filepath.Join(d.State, "keys.json") }
 
+// LoginsFile returns where sign-ins through the browser are stored. It is not keys.json, which older servers
+// read as keys alone.
+func (d Dirs) LoginsFile() string { return filepath.Join(d.State, "logins.json") }
+
 // A Setup is the configuration at one time. It is immutable.
 type Setup struct {
 	*Config
@@ -146,7 +150,8 @@ func (l *Loader) load() (*Setup, error) {
 		s.MCP = WithMCP(s.MCP, MCPEntry{Server: server})
 	}
 	s.Registry = providers.New(entries, providers.Options{
-		KeysFile: l.Dirs.KeysFile(), UserAgent: "yoi/" + version.Number, FirstByte: c.Timeouts.FirstByte.Duration(), Stall: c.Timeouts.Stall.Duration(),
+		KeysFile: l.Dirs.KeysFile(), LoginsFile: l.Dirs.LoginsFile(), UserAgent: "yoi/" + version.Number,
+		FirstByte: c.Timeouts.FirstByte.Duration(), Stall: c.Timeouts.Stall.Duration(),
 	})
 	s.Tools = tools.Config{
 		SandboxWritable: c.Sandbox.Writable, Shell: c.Shell, ConfigDir: l.Dirs.Config, StateDir: l.Dirs.State,
@@ -154,7 +159,7 @@ func (l *Loader) load() (*Setup, error) {
 		Secrets:   []string{l.Dirs.KeysFile(), l.Dirs.File(), filepath.Join(l.Dirs.Config, "providers.toml"), filepath.Join(auth.CodexHome(), "auth.json")},
 		SecretEnv: []string{"ANTHROPIC_OAUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN", "CODEX_API_KEY"},
 	}
-	s.Tools.Secrets = append(s.Tools.Secrets, filepath.Join(l.Dirs.Config, mcpFile), s.Tools.LoginDir())
+	s.Tools.Secrets = append(s.Tools.Secrets, filepath.Join(l.Dirs.Config, mcpFile), s.Tools.LoginDir(), l.Dirs.LoginsFile())
 	for _, p := range entries.Providers {
 		s.Tools.SecretEnv = append(s.Tools.SecretEnv, p.APIKeyEnv...)
 	}

@@ -45,14 +45,14 @@ func (s *server) initialize(r *jsonrpc.Request, p sdk.InitializeRequest) {
 // authMethods puts first the one that asks nothing, because some editors try the first at every start.
 func authMethods(client sdk.ClientCapabilities) ([]sdk.AuthMethod, error) {
 	methods := []sdk.AuthMethod{{Agent: &sdk.AuthMethodAgent{
-		Id: authExisting, Name: "Use the current setup", Description: new("The Codex login, a local Ollama, or the model named in config.toml"),
+		Id: authExisting, Name: "Use the current setup", Description: new("A ChatGPT sign-in, the Codex login, a local Ollama, or the model named in config.toml"),
 	}}}
 	var older bool
 	_ = client.Meta.Get(terminalAuth, &older) // absent is false
 	if !client.Auth.Terminal && !older {
 		return methods, nil
 	}
-	login := &sdk.AuthMethodTerminalInline{Id: authLogin, Name: "Store an API key", Args: []string{"login"}}
+	login := &sdk.AuthMethodTerminalInline{Id: authLogin, Name: "Continue with ChatGPT, or store an API key", Args: []string{"login"}}
 	program, err := os.Executable()
 	if err == nil && older {
 		err = login.Meta.Set(terminalAuth, map[string]any{"command": program, "args": login.Args, "label": login.Name})

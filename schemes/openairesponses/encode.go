@@ -56,6 +56,13 @@ type customTool struct {
 	Format      grammar `json:"format"`
 }
 
+type namespace struct {
+	Type        string `json:"type"`
+	Name        string `json:"name"`
+	Description string `json:"description"`
+	Tools       []any  `json:"tools"`
+}
+
 type grammar struct {
 	Type       string `json:"type"`
 	Syntax     string `json:"syntax"`
@@ -72,6 +79,9 @@ func (s *scheme) tools(tools []llm.Tool) (declared []any, custom []string) {
 			declared = append(declared, &function{Type: "function", Name: t.Name, Description: t.Description, Parameters: schema.OpenAI(t.InputSchema)})
 		}
 	}
+	if s.opts.ToolNamespace != "" && declared != nil {
+		declared = []any{&namespace{"namespace", s.opts.ToolNamespace, "The tools of this conversation.", declared}}
+	}
 	return declared, custom
 }
 
@@ -79,7 +89,7 @@ func (s *scheme) Encode(req *llm.Request) (llm.Encoded, error) {
 	tools, custom := s.tools(req.Tools)
 	body := request{
 		Model: req.Model, Stream: true, CacheKey: req.Session, Tools: tools,
-		Instructions: req.System, Input: input(req.Messages, custom), Text: textConfig{Verbosity: req.Verbosity},
+		Instructions: req.System, Input: input(req.Messages, offer{custom, s.opts.ToolNamespace}), Text: textConfig{Verbosity: req.Verbosity},
 	}
 	if len(req.Tools) > 0 && req.Capability.ToolCalling != "" {
 		body.Parallel = new(req.Capability.ToolCalling == llm.ToolsParallel)

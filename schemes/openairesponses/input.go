@@ -53,14 +53,16 @@ type callItem struct {
 	CallID    string `json:"call_id"`
 	Name      string `json:"name"`
 	Arguments string `json:"arguments"`
+	Namespace string `json:"namespace,omitzero"`
 }
 
 type customCallItem struct {
-	Type   string `json:"type"`
-	ID     string `json:"id,omitzero"`
-	CallID string `json:"call_id"`
-	Name   string `json:"name"`
-	Input  string `json:"input"`
+	Type      string `json:"type"`
+	ID        string `json:"id,omitzero"`
+	CallID    string `json:"call_id"`
+	Name      string `json:"name"`
+	Input     string `json:"input"`
+	Namespace string `json:"namespace,omitzero"`
 }
 
 type resultItem struct {
@@ -70,8 +72,13 @@ type resultItem struct {
 	Output any `json:"output"`
 }
 
-// input encodes a history for a request that declares the named tools as custom.
-func input(messages []llm.Message, custom []string) []any {
+// An offer is how a request declares its tools: the names of the custom ones, and the namespace of all.
+type offer struct {
+	custom    []string
+	namespace string
+}
+
+func input(messages []llm.Message, tools offer) []any {
 	items := make([]any, 0, len(messages))
 	reply := 0 // where the items of the last reply start
 	for _, m := range messages {
@@ -80,7 +87,7 @@ func input(messages []llm.Message, custom []string) []any {
 			items = append(items, &messageItem{Type: "message", Role: m.Role, Content: parts(m.Content)})
 		case llm.RoleAssistant:
 			reply = len(items)
-			items = appendOutput(items, m.Content, custom)
+			items = appendOutput(items, m.Content, tools)
 		case llm.RoleTool:
 			calls := items[reply:]
 			for i := range m.Content {
@@ -120,7 +127,7 @@ func result(b *llm.Block, reply []any) *resultItem {
 
 // appendOutput turns a reply back into its items. The server checks a reasoning item and the ids that follow
 // it against each other, so ids go only after such an item, and a reply of reasoning alone is dropped.
-func appendOutput(items []any, blocks []llm.Block, custom []string) []any {
+func appendOutput(items []any, blocks []llm.Block, tools offer) []any {
 	if !slices.ContainsFunc(blocks, func(b llm.Block) bool { return b.Type != llm.BlockThinking }) {
 		return items
 	}
@@ -139,7 +146,7 @@ func appendOutput(items []any, blocks []llm.Block, custom []string) []any {
 		case llm.BlockText:
 			items = append(items, &messageItem{"message", m.ID, llm.RoleAssistant, m.Phase, []part{{Type: "output_text", Text: b.Text}}})
 		case llm.BlockToolUse:
-			items = append(items, call(b, m.ID, custom))
+			items = append(items, call(b, m.ID, tools))
 		}
 	}
 	return items
@@ -147,14 +154,14 @@ func appendOutput(items []any, blocks []llm.Block, custom []string) []any {
 
 // call returns a tool use in the form in which the request offers its tool, whichever form the model used. Input
 // that is not the one string fits only a function call.
-func call(b *llm.Block, id string, custom []string) any {
-	if slices.Contains(custom, b.Name) {
+func call(b *llm.Block, id string, tools offer) any {
+	if slices.Contains(tools.custom, b.Name) {
 		var members map[string]*string
 		if wire.Unmarshal([]byte(b.Input), &members) == nil && len(members) == 1 && members["input"] != nil {
-			return &customCallItem{"custom_tool_call", idIf("ctc", id), b.ToolCallID, b.Name, *members["input"]}
+			return &customCallItem{"custom_tool_call", idIf("ctc", id), b.ToolCallID, b.Name, *members["input"], tools.namespace}
 		}
 	}
-	return &callItem{"function_call", idIf("fc", id), b.ToolCallID, b.Name, b.Input}
+	return &callItem{"function_call", idIf("fc", id), b.ToolCallID, b.Name, b.Input, tools.namespace}
 }
 
 // idIf drops an id that lacks the prefix of its item's type, because the server would refuse the request.

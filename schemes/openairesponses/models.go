@@ -9,7 +9,7 @@ import (
 	"yoi/schemes/internal/wire"
 )
 
-// An accountModel is an entry in the ChatGPT backend's list.
+// An accountModel is an entry in the list of a ChatGPT account.
 type accountModel struct {
 	Slug       string     `json:"slug"`
 	Name       string     `json:"display_name"`
@@ -32,7 +32,7 @@ func (s *scheme) ModelsPage(cursor string) llm.Encoded {
 }
 
 func (s *scheme) DecodeModels(body []byte) (models []llm.Listed, next string, err error) {
-	if !s.opts.ChatGPTBackend {
+	if !s.opts.ChatGPTBackend && !s.opts.AccountModels {
 		return wire.DecodeOpenAIModels(body)
 	}
 	var page struct {
@@ -41,7 +41,9 @@ func (s *scheme) DecodeModels(body []byte) (models []llm.Listed, next string, er
 	if err := wire.UnmarshalModels(body, &page); err != nil {
 		return nil, "", err
 	}
-	slices.SortStableFunc(page.Models, func(a, b accountModel) int { return cmp.Compare(a.Priority, b.Priority) })
+	if s.opts.ChatGPTBackend {
+		slices.SortStableFunc(page.Models, func(a, b accountModel) int { return cmp.Compare(a.Priority, b.Priority) })
+	}
 	for _, m := range page.Models {
 		if m.Slug != "" && cmp.Or(m.Visibility, "list") == "list" {
 			models = append(models, m.listed())

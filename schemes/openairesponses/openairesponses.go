@@ -2,7 +2,9 @@
 package openairesponses
 
 import (
+	"errors"
 	"net/http"
+	"strings"
 
 	"yoi/llm"
 	"yoi/schemes/internal/wire"
@@ -18,6 +20,10 @@ type Options struct {
 	ClientVersion string `json:"client_version"`
 	// CustomTools declares a tool that has a grammar as a custom tool, whose input the model writes as plain text.
 	CustomTools bool `json:"custom_tools"`
+	// AccountModels reads the list of models in the form that a ChatGPT account gets.
+	AccountModels bool `json:"account_models"`
+	// ToolNamespace names a namespace to declare all tools in, for a server that takes none outside one.
+	ToolNamespace string `json:"tool_namespace"`
 	// SessionHeader names a header that gets the session's id, for a server that routes to its cache by it.
 	SessionHeader string `json:"session_header"`
 }
@@ -30,6 +36,9 @@ type scheme struct {
 func New(opts Options) (llm.Scheme, error) {
 	if err := wire.CheckSessionHeader(opts.SessionHeader); err != nil {
 		return nil, err
+	}
+	if strings.Trim(strings.ToLower(opts.ToolNamespace), "abcdefghijklmnopqrstuvwxyz0123456789_-") != "" {
+		return nil, errors.New("tool_namespace may have only letters, digits, _ and -")
 	}
 	return &scheme{opts: opts}, nil
 }

@@ -94,7 +94,7 @@ func (t evidence) kind(status int) llm.ErrorKind {
 	case t.has("model_not_found", "not supported when using codex", "not a valid model", "invalid_model", "model not exist"),
 		status == http.StatusNotFound && t.has("model", "not_found", "no endpoints found"):
 		return llm.KindModelNotFound
-	case t.has("invalid_prompt", "cyber_policy", "bio_policy", "policy_violation", "requires moderation"):
+	case t.has("invalid_prompt", "cyber_policy", "bio_policy", "policy_violation", "requires moderation", "route_not_supported"):
 		return llm.KindRejected
 	case t.has("tool_use_failed"):
 		return llm.KindStream // the model wrote a bad call, and may do better next time
@@ -131,11 +131,13 @@ func (t evidence) impliedStatus() int {
 		return http.StatusServiceUnavailable
 	case t.has("timeout_error"):
 		return http.StatusGatewayTimeout
-	case t.has("authentication_error", "permission_error"):
+	case t.has("authentication_error", "permission_error", "sharing_invalid_user"):
 		return http.StatusUnauthorized
+	case t.has("user_not_eligible"):
+		return http.StatusForbidden
 	case t.has("not_found_error"):
 		return http.StatusNotFound
-	case t.has("invalid_request", "request_too_large"):
+	case t.has("invalid_request", "request_too_large", "unsupported_capability"):
 		return http.StatusBadRequest
 	}
 	return 0

@@ -48,6 +48,11 @@ func (c *complaint) gather(node any) {
 		for _, name := range []string{"message", "msg", "error", "detail", "details", "violations", "metadata", "raw", "signin_url"} {
 			c.gather(node[name])
 		}
+		// The message of this code does not say what is unsupported.
+		code, _ := node["code"].(string)
+		if param, _ := node["param"].(string); param != "" && strings.HasSuffix(code, "unsupported_capability") {
+			c.gather("the parameter is " + param)
+		}
 	}
 }
 

@@ -35,9 +35,11 @@ Usage:
   yoi-server models --window TOKENS ollama/NAME
                                  make a copy of an Ollama model with that context window; the weights are shared
   yoi-server doctor              show the state of each provider and MCP server, and how to fix any problem
-  yoi-server login [PROVIDER]    store an API key, read from the terminal or stdin
+  yoi-server login chatgpt       continue with ChatGPT: sign in through the browser, to use your plan
+  yoi-server login [PROVIDER]    check and store an API key, read from the terminal or stdin
+      --browser                    get the key through the browser, where the provider offers that
   yoi-server login SERVER        sign in to an MCP server, by its name or URL; write mcp:SERVER if a provider has that name
-  yoi-server logout NAME         remove a stored API key, or the sign-in to an MCP server
+  yoi-server logout NAME         remove a stored API key or sign-in, of a provider or an MCP server
   yoi-server usage               show tokens, cost, budgets and quotas
       --since DAY                  from this date on, such as 2026-12-01; the default is the first of the month
   yoi-server sessions [WORD...]  list the sessions, or those that have these words
@@ -59,7 +61,7 @@ type options struct {
 	mode, session, system    string
 	since, export, window    string
 	json, all, refresh       bool
-	update, version          bool
+	update, version, browser bool
 	args                     []string
 }
 
@@ -78,7 +80,7 @@ func commands() map[string]command {
 		"models":   {models, []string{"all", "refresh", "update", "window", "json"}, 1},
 		"doctor":   {run: doctor},
 		"schema":   {run: schema},
-		"login":    {run: login, maxArgs: 1},
+		"login":    {login, []string{"browser"}, 1},
 		"logout":   {run: logout, maxArgs: 1},
 		"usage":    {usage, []string{"since", "json"}, 0},
 		"sessions": {sessions, []string{"export", "json"}, many},
@@ -124,7 +126,7 @@ func parse(args []string) (command, *options, error) {
 		set.StringVar(value, name, "", "")
 	}
 	for name, value := range map[string]*bool{
-		"json": &o.json, "all": &o.all, "refresh": &o.refresh, "update": &o.update, "version": &o.version, "stdio": new(bool),
+		"json": &o.json, "all": &o.all, "refresh": &o.refresh, "update": &o.update, "version": &o.version, "browser": &o.browser, "stdio": new(bool),
 	} {
 		set.BoolVar(value, name, false, "")
 	}

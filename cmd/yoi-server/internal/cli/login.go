@@ -24,59 +24,71 @@ func login(ctx context.Context, o *options) error {
 		if isServer, err := withMCPServer(c.Account, o.args, signIn); isServer {
 			return err
 		}
-		p, err := keyedProvider(ctx, c.Account, o.args)
+		p, err := chooseProvider(ctx, c.Account, o.args)
 		if err != nil {
 			return err
 		}
-		key, err := readKey(ctx, p.Name)
+		key, err := chooseKey(ctx, p, o.browser)
 		if err != nil {
 			return err
 		}
-		if err := c.Account.SaveKey(p.ID, key); err != nil {
+		b := newBrowser(t, p.ID)
+		result, err := c.Account.Login(ctx, protocol.LoginParams{Provider: p.ID, APIKey: key}, func(page protocol.AuthOpen) { b.open(page.URL) })
+		if b.close(); err != nil {
 			return err
 		}
-		t.note("The key for %s is in %s, which only you can read.", p.ID, c.Account.Dirs().KeysFile())
-		for _, name := range p.APIKeyEnv {
-			if os.Getenv(name) != "" {
-				t.note("%s is also set, and is used instead of the stored key.", name)
-			}
+		if result.Notice != "" {
+			t.note("%s", result.Notice)
+		}
+		if p.Auth == catalog.AuthKey {
+			t.note("The key for %s is in %s, which only you can read.", p.ID, c.Account.Dirs().KeysFile())
 		}
 		return offerDefault(ctx, t, c.Account, p)
 	})
 }
 
-// keyedProvider returns the provider that the arguments name, or else the user does.
-func keyedProvider(ctx context.Context, a *account.Account, args []string) (*catalog.Provider, error) {
+// chooseProvider returns the provider that the arguments name, or else the user does.
+func chooseProvider(ctx context.Context, a *account.Account, args []string) (*catalog.Provider, error) {
 	entries, err := a.Catalog()
 	if err != nil {
 		return nil, err
 	}
 	var ids []string
 	for _, p := range entries.Providers {
-		if p.Auth == catalog.AuthKey {
+		if account.LoginMethods(p) != nil {
 			ids = append(ids, p.ID)
 		}
 	}
 	id, list := strings.Join(args, ""), strings.Join(ids, ", ")
 	if id == "" && isTerminal(os.Stdin) {
-		fmt.Fprintf(os.Stderr, "A ChatGPT subscription needs `codex login` instead, and a local Ollama needs no key.\nProviders: %s\n", list)
+		fmt.Fprintf(os.Stderr, "Choose chatgpt to continue with your ChatGPT plan. A local Ollama needs no key.\nProviders: %s\n", list)
 		if id, err = prompt(ctx, "Provider: "); err != nil {
 			return nil, err
 		}
 	}
-	switch p := entries.Provider(id); {
-	case p == nil:
-		return nil, fmt.Errorf("name an MCP server of your configuration, or one of these providers: %s", list)
-	case p.Auth == catalog.AuthCodex:
-		return nil, fmt.Errorf("%s uses the Codex CLI's own login; run `codex login` or `codex logout`", p.ID)
-	case p.Auth == catalog.AuthNone:
-		return nil, fmt.Errorf(`%s takes no key; to change that, set auth = "api_key" in providers.toml`, p.ID)
-	default:
+	if p := entries.Provider(id); p != nil {
 		return p, nil
 	}
+	return nil, fmt.Errorf("name an MCP server of your configuration, or one of these providers: %s", list)
 }
 
-func readKey(ctx context.Context, name string) (string, error) {
+// chooseKey returns the key that the user gives, or nil for a sign-in through the browser.
+func chooseKey(ctx context.Context, p *catalog.Provider, inBrowser bool) (*string, error) {
+	if inBrowser || p.Auth != catalog.AuthKey {
+		return nil, account.CheckLogin(p, protocol.LoginBrowser)
+	}
+	question, either := "API key for "+p.Name+" (not shown)", p.HasBrowserLogin() && isTerminal(os.Stdin)
+	if either {
+		question += ", or Enter to get one in the browser"
+	}
+	key, err := readKey(ctx, question)
+	if either && strings.TrimSpace(key) == "" {
+		return nil, err
+	}
+	return &key, err
+}
+
+func readKey(ctx context.Context, question string) (string, error) {
 	if !isTerminal(os.Stdin) {
 		return readStdin(ctx)
 	}
@@ -85,7 +97,7 @@ func readKey(ctx context.Context, name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	fmt.Fprintf(os.Stderr, "API key for %s (not shown): ", name)
+	fmt.Fprintf(os.Stderr, "%s: ", question)
 	key, err := interruptible(ctx, func() ([]byte, error) { return term.ReadPassword(fd) })
 	fmt.Fprintln(os.Stderr)
 	return key, errors.Join(err, term.Restore(fd, state)) // after Ctrl-C, echo is still off
@@ -94,6 +106,10 @@ func readKey(ctx context.Context, name string) (string, error) {
 // offerDefault asks, because a metered model is used only when the user has named it.
 func offerDefault(ctx context.Context, t *terminal, a *account.Account, p *catalog.Provider) error {
 	ids := p.ModelIDs()
+	if p.Auth == catalog.AuthChatGPT {
+		t.note("`yoi-server models %s` lists its models. The first is the default, unless you name a model or have a Codex login.", p.ID)
+		return nil
+	}
 	if len(ids) == 0 {
 		t.note("`yoi-server models %s` lists its models. To make one the default, set model in %s.", p.ID, a.Dirs().File())
 		return nil
@@ -104,7 +120,8 @@ func offerDefault(ctx context.Context, t *terminal, a *account.Account, p *catal
 		return nil
 	}
 	t.note("Its models include: %s", strings.Join(ids, ", "))
-	answer, _ := prompt(ctx, fmt.Sprintf("Make %s (%s) the default? y = yes, n = no, or another of its models: ", model, p.Billing))
+	fmt.Fprintf(os.Stderr, "Make %s (%s) the default? y = yes, n = no, or another of its models: ", model, p.Billing)
+	answer, _ := nextLine(ctx)
 	switch strings.ToLower(answer) {
 	case "", "n", "no":
 		return nil
@@ -124,7 +141,7 @@ func offerDefault(ctx context.Context, t *terminal, a *account.Account, p *catal
 	return nil
 }
 
-func logout(_ context.Context, o *options) error {
+func logout(ctx context.Context, o *options) error {
 	if len(o.args) == 0 {
 		return errors.New("name the provider, as in: yoi-server logout openai")
 	}
@@ -136,10 +153,14 @@ func logout(_ context.Context, o *options) error {
 			return err
 		}
 		id := strings.ToLower(o.args[0])
-		err := c.Account.RemoveKey(id)
-		if err == nil {
-			t.note("The key for %s is removed.", id)
+		removed, notices, err := c.Account.SignOut(ctx, id)
+		if err != nil {
+			return err
 		}
-		return err
+		if !removed {
+			return fmt.Errorf("no key is stored for %q, and no sign-in; logout does not remove keys from the environment, or the Codex login", id)
+		}
+		t.note("%s", strings.Join(append([]string{"The key or sign-in for " + id + " is removed."}, notices...), " "))
+		return nil
 	})
 }

@@ -4,9 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"os/exec"
-	"runtime"
 	"strings"
 
 	"yoi/internal/account"
@@ -40,12 +37,9 @@ func withMCPServer(a *account.Account, args []string, f func(*account.MCPServers
 
 func loginMCP(ctx context.Context, t *terminal, servers *account.MCPServers, server protocol.MCPServer) error {
 	name := server.Name
-	state, err := servers.Login(ctx, server, func(url string) {
-		t.note("To sign in to %s, open this page in a browser on this machine:\n%s", name, url)
-		if isTerminal(os.Stdin) {
-			openBrowser(url)
-		}
-	})
+	b := newBrowser(t, name)
+	state, err := servers.Login(ctx, server, b.open)
+	b.close()
 	switch {
 	case err != nil:
 		return err
@@ -54,18 +48,6 @@ func loginMCP(ctx context.Context, t *terminal, servers *account.MCPServers, ser
 	}
 	t.note("You are signed in to %s, which has %d tools.", name, state.Tools)
 	return nil
-}
-
-// openBrowser may fail, since the address has been printed too.
-func openBrowser(url string) {
-	argv := []string{"xdg-open", url}
-	switch runtime.GOOS {
-	case "darwin":
-		argv[0] = "open"
-	case "windows":
-		argv = []string{"rundll32", "url.dll,FileProtocolHandler", url}
-	}
-	_ = exec.Command(argv[0], argv[1:]...).Start()
 }
 
 func logoutMCP(t *terminal, servers *account.MCPServers, server protocol.MCPServer) error {
