@@ -30,7 +30,7 @@ func TestACPAttachments(t *testing.T) {
 		"lines with colon": {link(folder + "a%20b.txt#L2:3"), "beta gamma", "alpha delta", 0},
 		"lines with dash":  {link(folder + "a%20b.txt#L2-L3"), "beta gamma", "alpha delta", 0},
 		"a linked image":   {link(folder + "a.png"), "", "", 1},
-		"a folder":         {link("file://" + w.path("tmp")), w.path("tmp"), "", 0},
+		"a folder":         {link("file://" + w.cwd), w.cwd + " big.log", "alpha", 0},
 		"a missing file":   {link(folder + "absent"), w.cwd + "/absent", "", 0},
 		"a linked PDF":     {link(folder + "a.pdf"), w.cwd + "/a.pdf", "%PDF", 0},
 		"a huge file":      {link(folder + "big.log"), w.cwd + "/big.log", "xxxx", 0},

@@ -95,6 +95,8 @@ func TestAReopenedSessionSaysWhoAnsweredAndWhy(t *testing.T) {
 		equal(t, at.Before(began) || at.After(time.Now()), false)
 		began = at
 	}
+	exported, _, _ := w.run("", "sessions", "--export", "s")
+	contains(t, exported, "## Assistant\n\nOn the plan", "## Assistant ("+paid+")\n\nPaid for")
 	has(t, reader.call("session/get", about(obj{"limit": 3})), "turns.0.notices.#", "2")
 	reader.call("session/fork", about(obj{"newSessionId": "fork"}))
 	reader.call("session/create", obj{"sessionId": "import", "messages": got.Get("messages").Value()})

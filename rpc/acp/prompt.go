@@ -103,7 +103,7 @@ func blobPart(blob *sdk.BlobResourceContents) protocol.Part {
 	return protocol.Part{Type: protocol.PartImage, Data: blob.Blob}
 }
 
-// linkPart attaches a file of text or an image, and only mentions anything else, such as a folder, a PDF or a web page.
+// linkPart attaches a folder, a file of text or an image, and only mentions anything else, such as a PDF or a web page.
 func linkPart(uri string) protocol.Part {
 	part := filePart(uri)
 	if !attachable(part.Path) {
@@ -113,8 +113,12 @@ func linkPart(uri string) protocol.Part {
 }
 
 func attachable(path string) bool {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || !filepath.IsAbs(path) {
+	info, err := os.Stat(path)
+	if err != nil || !filepath.IsAbs(path) {
 		return false
+	}
+	if !info.Mode().IsRegular() {
+		return info.IsDir()
 	}
 	data, err := files.At(files.RealOrSame(path)).Head(maxBufferBytes + 1)
 	if err != nil || len(data) > maxBufferBytes {

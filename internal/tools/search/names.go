@@ -24,7 +24,7 @@ const (
 // Names finds paths as a user types. It keeps the paths of the folders that were searched lately. The zero value is
 // ready, and it is safe for concurrent use.
 type Names struct {
-	// mu is held while an index is made, so that the keystrokes behind the first wait for it and make none.
+	// mu is held for a whole search, so that the keystrokes behind the first wait for its index and make none.
 	mu      sync.Mutex
 	indexes map[string]*index
 }
@@ -39,10 +39,25 @@ type index struct {
 
 // Find returns the best matches of a query under a folder, and whether the folder has more paths than were searched.
 func (n *Names) Find(ctx context.Context, dir, query string, limit int) (paths []string, incomplete bool, err error) {
-	x, err := n.current(ctx, dir)
-	if err != nil {
-		return nil, false, err
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	words := wordsOf(query)
+	if x := n.indexes[dir]; x != nil {
+		outdated := make(chan bool, 1)
+		go func() { outdated <- x.outdated() }()
+		if paths = x.best(words, limit); !<-outdated {
+			return paths, x.incomplete, nil
+		}
 	}
+	x := newIndex(ctx, dir)
+	if ctx.Err() != nil {
+		return nil, false, ctx.Err()
+	}
+	n.keep(dir, x)
+	return x.best(words, limit), x.incomplete, nil
+}
+
+func (x *index) best(words []string, limit int) (paths []string) {
 	type match struct {
 		path string
 		cost int
@@ -51,7 +66,6 @@ func (n *Names) Find(ctx context.Context, dir, query string, limit int) (paths [
 		return cmp.Or(cmp.Compare(a.cost, b.cost), cmp.Compare(len(a.path), len(b.path)), strings.Compare(a.path, b.path))
 	}
 	var best []match
-	words := wordsOf(query)
 	for i := range x.names {
 		cost, ok := x.names[i].cost(words)
 		if m := (match{x.names[i].path, cost}); ok && (len(best) < limit || cost <= best[limit-1].cost && order(m, best[limit-1]) < 0) {
@@ -62,19 +76,10 @@ func (n *Names) Find(ctx context.Context, dir, query string, limit int) (paths [
 	for _, m := range best {
 		paths = append(paths, m.path)
 	}
-	return paths, x.incomplete, nil
+	return paths
 }
 
-func (n *Names) current(ctx context.Context, dir string) (*index, error) {
-	n.mu.Lock()
-	defer n.mu.Unlock()
-	if x := n.indexes[dir]; x != nil && !x.outdated() {
-		return x, nil
-	}
-	x := newIndex(ctx, dir)
-	if ctx.Err() != nil {
-		return nil, ctx.Err()
-	}
+func (n *Names) keep(dir string, x *index) {
 	if n.indexes == nil {
 		n.indexes = map[string]*index{}
 	}
@@ -87,7 +92,6 @@ func (n *Names) current(ctx context.Context, dir string) (*index, error) {
 			delete(n.indexes, dir)
 		}
 	})
-	return x, nil
 }
 
 func newIndex(ctx context.Context, dir string) *index {

@@ -57,12 +57,7 @@ func (n *name) cost(words []string) (cost int, ok bool) {
 		if overPath < 0 {
 			return 0, false
 		}
-		// A word with slashes is compared with as many elements as it has.
-		tail := base
-		if at := strings.LastIndex(n.folded, word); at >= 0 && at < int(n.base) && at+len(word) > int(n.base) && (at == 0 || n.folded[at-1] == '/') {
-			tail = n.folded[at:]
-		}
-		switch rest, starts := strings.CutPrefix(tail, word); {
+		switch rest, starts := strings.CutPrefix(n.tail(strings.Count(word, "/")), word); {
 		case starts && (rest == "" || rest == "/" || rest[0] == '.' && strings.Count(rest, ".") == 1):
 			cost += wholeName
 		case starts:
@@ -80,6 +75,15 @@ func (n *name) cost(words []string) (cost int, ok bool) {
 		}
 	}
 	return cost + int(n.depth), true
+}
+
+// tail returns the path's last element, and so many folders before it.
+func (n *name) tail(folders int) string {
+	start := int(n.base)
+	for ; folders > 0 && start > 0; folders-- {
+		start = strings.LastIndexByte(n.folded[:start-1], '/') + 1
+	}
+	return n.folded[start:]
 }
 
 // skipped returns how many bytes of s lie between the characters of a word, or -1 if s lacks them in that order.

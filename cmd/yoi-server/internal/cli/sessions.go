@@ -62,6 +62,8 @@ func export(ctx context.Context, m *session.Manager, o *options) error {
 		next := "Assistant"
 		if message.Role == llm.RoleUser {
 			next = "User"
+		} else if message.Model != "" && message.Model != whole.Model {
+			next += " (" + markdown.Literal(message.Model) + ")"
 		}
 		if next != speaker && len(parts) > 0 {
 			speaker = next
