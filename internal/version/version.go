@@ -4,7 +4,7 @@ package version
 import "runtime/debug"
 
 // Number is the release. The clients' packages carry the same.
-const Number = "0.1.0"
+const Number = "0.2.0"
 
 // commit is set by the linker in packaged builds.
 var commit string
