@@ -22,7 +22,7 @@ function fixesFor(error: unknown): Fix[] {
   if (!(error instanceof YoiError) || !["auth", "model_not_found", "quota"].includes(error.kind)) return [];
   return [
     { label: "Pick a model", command: "model" },
-    { label: "Store an API key", command: "login" },
+    { label: "Sign in", command: "login" },
   ];
 }
 

@@ -1,11 +1,8 @@
 import * as vscode from "vscode";
 import { type Client, type ClientOptions, connect, type Exit, type Notification } from "yoi-client";
+import { serverPath } from "./program";
 
 export class MissingServer extends Error {}
-
-export function serverPath(): string {
-  return vscode.workspace.getConfiguration("yoi").get("serverPath", "").trim() || "yoi-server";
-}
 
 interface Listeners extends ClientOptions {
   notification: (notification: Notification) => void;

@@ -1,9 +1,9 @@
 import * as vscode from "vscode";
 import { attachment } from "./buffers";
 import type { Chat } from "./chat";
-import { serverPath } from "./connection";
 import { Panel } from "./panel";
 import { pickMode, pickModel, pickSession } from "./pickers";
+import { offerInTerminals, serverPath } from "./program";
 
 let active: Chat | undefined;
 
@@ -11,6 +11,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const panel = new Panel(context);
   const { chat } = panel;
   active = chat;
+  offerInTerminals(context);
 
   // A menu passes the resource that it was opened on.
   const commands: Record<string, (uri?: vscode.Uri) => unknown> = {

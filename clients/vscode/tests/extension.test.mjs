@@ -41,7 +41,7 @@ before(async () => {
 afterEach((t) => code.screenshot(t.name.replace(/\W+/g, "-").slice(0, 30)));
 after(() => code.stop().finally(world.stop));
 
-test("a missing server gets the fix, and the workspace cannot name another", async () => {
+test("a named server that is missing gets the fix, and neither the bundled one nor the workspace's starts", async () => {
   await code.say("Hello");
   await code.see(`Could not start ${launcher}`);
   await code.button("Open settings").waitFor();
@@ -56,7 +56,7 @@ test("no provider gets the fix", async (t) => {
   writeLauncher(launcher, `export YOI_CONFIG_DIR=$HOME/empty OLLAMA_HOST=127.0.0.1:${ollama.address().port}`);
   await code.say("Hello");
   await code.see("yoi-server login");
-  await code.button("Store an API key").waitFor();
+  await code.button("Sign in").waitFor();
 });
 
 test("an edit is approved from its diff by keyboard, and shows in the editor", async () => {
@@ -243,4 +243,23 @@ test("a provider's quota is shown", async () => {
   await world.script({ header: { "x-codex-primary-used-percent": "40", "x-codex-primary-window-minutes": "300" } });
   await code.say("How much is left?");
   await code.see("5 h quota 40%");
+});
+
+test("with no server named, the bundled one answers, and is a command in the terminal", async () => {
+  fs.rmSync(launcher);
+  await code.command("Yoi: Restart Server");
+  await code.see(`Could not start ${launcher}`);
+  code.settings("Machine", {});
+  await code.chat.getByText("Could not start").waitFor({ state: "detached" });
+  await world.script({ text: "From the bundle." });
+  await code.say("Who is there?");
+  await code.finish("From the bundle.");
+
+  await code.command("Terminal: Create New Terminal");
+  const terminal = code.page.locator(".terminal-wrapper.active .xterm-rows");
+  await terminal.getByText("project").first().waitFor();
+  await code.page.keyboard.type("yoi-server --version\n");
+  await terminal.getByText("(commit").waitFor();
+  await code.page.keyboard.type("exit\n"); // or it would write its history while the home is being removed
+  await terminal.waitFor({ state: "detached" });
 });

@@ -1,8 +1,8 @@
-// VS Code in a browser, with the packaged extension installed.
+// VS Code in a browser, with the packaged extension installed, and no server on the PATH.
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
-import { join } from "node:path";
+import { delimiter, join } from "node:path";
 import { createInterface } from "node:readline";
 import { chromium } from "playwright-core";
 
@@ -16,6 +16,7 @@ const userSettings = {
   "editor.minimap.enabled": false,
   "files.autoSave": "off",
   "git.enabled": false,
+  "terminal.integrated.gpuAcceleration": "off", // so that its text is in the page
 };
 
 export class Workbench {
@@ -33,9 +34,13 @@ export class Workbench {
     this.settings("User", userSettings);
     this.settings("Machine", machineSettings);
     const { home, cwd } = this.world;
-    const env = { ...this.world.env, EXTENSIONS_GALLERY: "{}" };
+    const folders = this.world.env.PATH.split(delimiter).filter((folder) => !fs.existsSync(join(folder, "yoi-server")));
+    const env = { ...this.world.env, PATH: folders.join(delimiter), EXTENSIONS_GALLERY: "{}" };
     const flags = ["--user-data-dir", join(home, "data"), "--extensions-dir", join(home, "extensions")];
-    execFileSync("code-server", [...flags, "--install-extension", join(import.meta.dirname, "../yoi.vsix")], { env });
+    execFileSync("code-server", [...flags, "--install-extension", process.env.YOI_TEST_VSIX], { env });
+    // As after an unpacking that loses file modes.
+    const extension = fs.readdirSync(join(home, "extensions")).find((name) => name.startsWith("yoi.yoi-"));
+    fs.chmodSync(join(home, "extensions", extension, "dist/yoi-server"), 0o644);
     flags.push("--bind-addr", "127.0.0.1:0", "--auth", "none");
     flags.push("--disable-telemetry", "--disable-update-check", "--disable-workspace-trust");
     this.server = spawn("code-server", flags, { env, detached: true, stdio: ["ignore", "pipe", "ignore"] });
