@@ -2,6 +2,7 @@ package schemes_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"yoi/llm"
@@ -65,7 +66,7 @@ func TestFormats(t *testing.T) {
 		{claude, of(recursive), prompted},
 		{claude, of(`{"type":"object","additionalProperties":{"type":"string"}}`), prompted},
 		{responses, of(strict), `"text":{"format":{"type":"json_schema","name":"answer","strict":true,"schema":` + strict},
-		{responses, of(referring), `"strict":false,"schema":` + referring},
+		{responses, of(referring), `"strict":false,"schema":` + strings.Replace(referring, `"pattern":"^a"`, `"description":"pattern: \"^a\""`, 1)},
 		{responses, of(`{"type":"array"}`), prompted},
 		{responses, object, `"text":{"format":{"type":"json_object"}}`},
 		{chat, of(strict), `"response_format":{"type":"json_schema","json_schema":{"name":"answer","strict":true,"schema":` + strict},

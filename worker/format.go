@@ -63,7 +63,11 @@ func compile(text string) (*jsonschema.Resolved, error) {
 	} else {
 		schema.Schema = ""
 	}
-	return schema.Resolve(nil)
+	resolved, err := schema.Resolve(nil)
+	if err != nil && dropForeignPatterns(&schema) {
+		return schema.Resolve(nil)
+	}
+	return resolved, err
 }
 
 func validate(schema *jsonschema.Resolved, text string) error {

@@ -69,7 +69,7 @@ func (t *Turn) runTool(ctx context.Context, reply *Reply, tool *Tool, call ToolC
 
 // Checked runs a call unless its input does not match the schema. A panic becomes an error result.
 func (t *Tool) Checked(ctx context.Context, call ToolCall) ToolResult {
-	// A schema that we cannot compile, such as one with a lookahead, is left to its tool to enforce.
+	// A schema that we cannot compile, such as one with a remote reference, is left to its tool to enforce.
 	if schema, err := compile(t.InputSchema); err == nil {
 		if err := validate(schema, call.Input); err != nil {
 			return TextResult(ToolError, explainMismatch(schema.Schema(), call, err))

@@ -176,7 +176,7 @@ func NewOpenAIFormat(text string) *OpenAIFormat {
 			return !slices.Contains(keywords, m.name) || !isCommonForm(m)
 		})
 	})
-	return &OpenAIFormat{Name: "answer", Strict: strict, Schema: completed(text).json()}
+	return &OpenAIFormat{Name: "answer", Strict: strict, Schema: OpenAI(text)}
 }
 
 // Prompted returns the system prompt with the format added in words, for when the provider cannot take it.
