@@ -9,12 +9,10 @@ from typing import Annotated
 
 from yoi_client import Client
 
-Day = Annotated[str, "A day, as 2026-12-01"]
 
-
-def days_between(first: Day, last: Day) -> int:
+def days_between(first: date, last: Annotated[date, "Not itself counted"]) -> int:
     """Counts the days from one date to another."""
-    return (date.fromisoformat(last) - date.fromisoformat(first)).days
+    return (last - first).days
 
 
 with Client() as client:

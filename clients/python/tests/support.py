@@ -7,7 +7,10 @@ import unittest
 import urllib.request
 from pathlib import Path
 
+from yoi_client import Client
+
 ROOT = Path(__file__).parents[3]
+DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 HANG = {"text": "one two three", "fault": "hang", "after": 1}
 
 # A shell's background job ignores SIGINT, and so would the programs that the tests start.
@@ -21,6 +24,8 @@ def calls(name, **arguments):
 class Case(unittest.IsolatedAsyncioTestCase):
     """Gives each test a fake provider, a work folder, and an environment that knows of no other provider."""
 
+    fake_flags = ()
+
     def setUp(self):
         scratch = tempfile.TemporaryDirectory()
         self.addCleanup(scratch.cleanup)
@@ -28,7 +33,7 @@ class Case(unittest.IsolatedAsyncioTestCase):
         self.work = home / "work"
         self.work.mkdir()
         command = ["fakeprovider", "-exit-with-stdin", "-config-dir", home / "config", "-window", "40000000"]
-        fake = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+        fake = subprocess.Popen([*command, *self.fake_flags], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
         self.addCleanup(fake.communicate)
         self.url = fake.stdout.readline().strip()
         self.env = {
@@ -39,9 +44,13 @@ class Case(unittest.IsolatedAsyncioTestCase):
             "OLLAMA_HOST": self.url,
         }
 
+    def connect(self, **options):
+        client = Client(env=self.env, **options)
+        self.addCleanup(client.close)
+        return client
+
     def script(self, *replies):
-        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        direct.open(self.url + "/script", json.dumps(replies).encode()).close()
+        DIRECT.open(self.url + "/script", json.dumps(replies).encode()).close()
 
     def start(self, *command):
         pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)

@@ -28,9 +28,9 @@ class ToolTest(unittest.TestCase):
         )
 
     def test_what_json_cannot_pass_is_refused(self):
-        def dated(day: date): ...
+        def locked(lock: asyncio.Lock): ...
 
-        for function in dated, lambda *args: None:
+        for function in locked, lambda *args: None:
             self.assertRaisesRegex(TypeError, "input_schema", Tool, function)
             self.assertEqual(
                 Tool(function, input_schema={"type": "object"}).declaration["inputSchema"], {"type": "object"}

@@ -1,8 +1,12 @@
 """Read by mypy and never run. An ignore that is not needed fails it, so each marks a mistake that must be caught."""
 
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import BaseModel
 from typing_extensions import assert_type
 
-from yoi_client import Client, protocol
+from yoi_client import AsyncSession, Client, Session, Turn, protocol
 
 
 def use(client: Client) -> None:
@@ -16,3 +20,23 @@ def use(client: Client) -> None:
             for part in event["params"]["content"]:
                 if part["type"] == "tool_result":
                     assert_type(part["isError"], bool)
+
+
+class Person(BaseModel):
+    name: str
+
+
+@dataclass
+class Place:
+    city: str
+
+
+async def outputs(session: Session, other: AsyncSession) -> Turn:
+    assert_type(session.send("", response_format=Person).result()["output"], Person)
+    assert_type(session.retry(response_format=list[Place]).result()["output"], list[Place])
+    assert_type((await other.send("", response_format=Place))["output"], Place)
+    assert_type(session.send("", response_format={"type": "json_object"}).result()["output"], Any)
+    assert_type(session.send("").result(), protocol.SendResult)
+    session.send("", response_format={"type": "xml"})  # type: ignore[arg-type]
+    session.rewind(dry_run="yes")  # type: ignore[arg-type]
+    return session.send("")

@@ -6,7 +6,7 @@ from ._blocking import Client, Session, Turn
 from ._error import YoiError
 from ._tool import Tool, ToolResult
 from ._turn import AsyncTurn
-from ._view import BlockView, ToolView, TurnView
+from ._view import BlockView, MessageView, ToolView, TurnView
 
 __all__ = [
     "AsyncClient",
@@ -15,6 +15,7 @@ __all__ = [
     "BlockView",
     "Client",
     "ClientOptions",
+    "MessageView",
     "Session",
     "Tool",
     "ToolResult",

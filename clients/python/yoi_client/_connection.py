@@ -12,7 +12,6 @@ from typing import Any, cast
 
 from ._error import INTERNAL_ERROR, YoiError
 from ._values import as_json
-from .protocol import Event
 
 STDIN, STDOUT = 0, 1
 STDERR_KEPT = 4000
@@ -24,7 +23,7 @@ class Connection(asyncio.SubprocessProtocol):
     process: asyncio.SubprocessTransport
     _stdin: asyncio.WriteTransport
 
-    def __init__(self, notify: Callable[[Event], None], answer: Callable[[str, Any], Awaitable[object]]) -> None:
+    def __init__(self, notify: Callable[[Any], None], answer: Callable[[str, Any], Awaitable[object]]) -> None:
         # The server skips a larger message unread, so its refusal could not say which request it means.
         self.max_bytes = sys.maxsize
         self._notify, self._answer = notify, answer
@@ -107,8 +106,8 @@ class Connection(asyncio.SubprocessProtocol):
             case {"method": "$/cancelRequest", "params": {"id": request_id}}:
                 if request_id in self._answering:
                     self._answering.pop(request_id).cancel()
-            case {"method": method, "params": params}:
-                self._notify(cast(Event, {"method": method, "params": params}))
+            case {"method": method}:
+                self._notify({"method": method, "params": message.get("params") or {}})
             case {"id": request_id} if (reply := self._pending.pop(request_id, None)) and not reply.cancelled():
                 if "error" in message:
                     reply.set_exception(YoiError.of(message["error"]))

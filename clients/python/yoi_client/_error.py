@@ -6,8 +6,8 @@ from .protocol import ErrorData, ErrorKind, ErrorObject
 
 INTERNAL_ERROR = -32603
 
-Kind: TypeAlias = "ErrorKind | Literal['invalid_request', 'internal', 'server_exited']"
-"""The server's kinds of failure, and three that only a client can meet."""
+Kind: TypeAlias = "ErrorKind | Literal['invalid_request', 'internal', 'server_exited', 'server_too_old']"
+"""The server's kinds of failure, and four that only a client can meet."""
 
 
 class YoiError(Exception):

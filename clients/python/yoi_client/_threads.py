@@ -11,9 +11,7 @@ import queue
 import sys
 import threading
 from collections.abc import Callable
-from typing import TypeVar
-
-from .protocol import Event
+from typing import Any, TypeVar
 
 _T = TypeVar("_T")
 
@@ -44,16 +42,16 @@ async def on_thread(work: Callable[[], _T]) -> _T:
 
 
 class Listener:
-    """Runs on_notification in order and off the event loop, so that it may use the blocking client."""
+    """Runs a callback in order and off the event loop, so that it may use the blocking client."""
 
-    def __init__(self, function: Callable[[Event], object]) -> None:
-        self._function = function
-        self._waiting: queue.Queue[Event] = queue.Queue()
+    def __init__(self, name: str, function: Callable[[Any], object]) -> None:
+        self._name, self._function = name, function
+        self._waiting: queue.Queue[object] = queue.Queue()
         self._changed = threading.Condition()
         self._received = self._delivered = 0
         self._thread: threading.Thread | None = None
 
-    def __call__(self, event: Event) -> None:
+    def __call__(self, event: object) -> None:
         with self._changed:
             self._waiting.put(event)
             self._received += 1
@@ -73,7 +71,7 @@ class Listener:
             try:
                 self._function(self._waiting.get())
             except BaseException:
-                logging.getLogger("yoi_client").exception("on_notification failed")
+                logging.getLogger("yoi_client").exception("%s failed", self._name)
             with self._changed:
                 self._delivered += 1
                 self._changed.notify_all()

@@ -4,17 +4,16 @@ from __future__ import annotations
 
 import inspect
 import json
-import types
-import typing
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from . import protocol
 from ._threads import on_thread
 from ._values import as_json, with_integers
 
-_SCALARS = {str: "string", int: "integer", float: "number", bool: "boolean", types.NoneType: "null"}
+if TYPE_CHECKING:
+    from ._schema import Schema
 
 
 @dataclass
@@ -28,8 +27,9 @@ class ToolResult:
 class Tool:
     """A function that the model may call, with the input as its keyword arguments.
 
-    The defaults come from the function's name, docstring and annotations. The model is told a returned string as
-    it is, any other value as JSON, and whatever is raised.
+    The defaults come from the function's name, docstring and annotations, and each argument arrives as an instance of
+    its annotation. With an input_schema, it arrives as plain JSON. The model is told a returned string as it is, any
+    other value as JSON, and whatever is raised.
     """
 
     def __init__(
@@ -41,14 +41,23 @@ class Tool:
         input_schema: dict[str, Any] | None = None,
     ) -> None:
         self.function = function
+        self._schema: Schema | None = None
+        if not input_schema:
+            self._schema = _schema_of(function)
+            input_schema = self._schema.json
         self.declaration: protocol.Tool = {
             "name": name or function.__name__,
             "description": description or inspect.getdoc(function) or "",
-            "inputSchema": input_schema or _input_schema(function),
+            "inputSchema": input_schema,
         }
 
     async def run(self, arguments: dict[str, Any]) -> protocol.ToolCallResult:
-        value = await call(self.function, **with_integers(arguments, [self.declaration["inputSchema"]]))
+        arguments = with_integers(arguments, [self.declaration["inputSchema"]])
+        try:
+            arguments = self._schema.parse(arguments) if self._schema else arguments
+        except ValueError as error:
+            return {"content": f"Not run: the input is invalid: {error}", "isError": True}
+        value = await call(self.function, **arguments)
         if isinstance(value, ToolResult):
             return {"content": value.content, "isError": value.is_error}
         return {"content": value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=as_json)}
@@ -69,39 +78,11 @@ async def call(function: Callable[..., Any], /, *args: object, **kwargs: object)
     return await value if inspect.isawaitable(value) else value
 
 
-def _input_schema(function: Callable[..., object]) -> dict[str, Any]:
-    hints = typing.get_type_hints(function, include_extras=True)
-    parameters = inspect.signature(function).parameters.values()
-    for p in parameters:
-        if p.kind not in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY):
-            raise TypeError(f"the parameter {p} is not one keyword; give the Tool an input_schema")
-    required = [p.name for p in parameters if p.default is p.empty]
-    return _object({p.name: hints.get(p.name, Any) for p in parameters}, required)
+def _schema_of(function: Callable[..., object]) -> Schema:
+    from ._schema import Schema
 
-
-def _object(hints: dict[str, Any], required: list[str]) -> dict[str, Any]:
-    properties = {name: _schema(hint) for name, hint in hints.items()}
-    return {"type": "object", "properties": properties, "required": required, "additionalProperties": False}
-
-
-def _schema(hint: Any) -> dict[str, Any]:
-    origin, args = typing.get_origin(hint) or hint, typing.get_args(hint)
-    if origin is Any:
-        return {}
-    if origin in _SCALARS:
-        return {"type": _SCALARS[origin]}
-    if origin is Annotated:
-        notes = [note for note in args[1:] if isinstance(note, str)]
-        return _schema(args[0]) | ({"description": " ".join(notes)} if notes else {})
-    if origin is Literal:
-        kinds = {type(value) for value in args}
-        return (_schema(kinds.pop()) if len(kinds) == 1 else {}) | {"enum": list(args)}
-    if origin in (typing.Union, types.UnionType):
-        return {"anyOf": [_schema(choice) for choice in args]}
-    if origin is list:
-        return {"type": "array", "items": _schema(args[0] if args else Any)}
-    if origin is dict:
-        return {"type": "object", "additionalProperties": _schema(args[1] if args else Any)}
-    if typing.is_typeddict(hint):
-        return _object(typing.get_type_hints(hint), sorted(hint.__required_keys__))
-    raise TypeError(f"{hint} is not a type of JSON; annotate with one, or give the Tool an input_schema")
+    try:
+        return Schema.of_arguments(function)
+    except TypeError as error:
+        name = getattr(function, "__name__", function)
+        raise TypeError(f"in {name}, {error}; change that, or give the Tool an input_schema") from error

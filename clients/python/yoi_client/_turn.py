@@ -2,19 +2,19 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Generator
-from typing import Any
+from typing import Any, Generic
 
 from ._view import TurnView
-from .protocol import Event, SendResult
+from .protocol import Event, Output, SendResult
 
 
-class AsyncTurn:
+class AsyncTurn(Generic[Output]):
     """A turn under way. Iterate over its notifications, once, or await it for its result.
 
     Cancelling a task that does either cancels the turn, and so does leaving a loop early.
     """
 
-    def __init__(self, turn_id: str, reply: asyncio.Future[SendResult], cancel: Callable[[], None]) -> None:
+    def __init__(self, turn_id: str, reply: asyncio.Future[SendResult[Output]], cancel: Callable[[], None]) -> None:
         self.id = turn_id
         self.view = TurnView()
         """The turn as far as it has arrived, which may be ahead of an iteration."""
@@ -27,13 +27,13 @@ class AsyncTurn:
         """Ends this turn alone. Its result then has the stop reason "cancelled"."""
         self._cancel()
 
-    async def result(self) -> SendResult:
+    async def result(self) -> SendResult[Output]:
         try:
             return await asyncio.shield(self._reply)
         finally:
             self.cancel()
 
-    def __await__(self) -> Generator[Any, None, SendResult]:
+    def __await__(self) -> Generator[Any, None, SendResult[Output]]:
         return self.result().__await__()
 
     async def __aiter__(self) -> AsyncIterator[Event]:

@@ -2,33 +2,28 @@
 
 from __future__ import annotations
 
-import dataclasses
-import datetime
 import os
 from collections.abc import Iterator, Mapping, Set, ValuesView
-from decimal import Decimal
-from enum import Enum
 from typing import Any
-from uuid import UUID
 
 
 def as_json(value: object) -> object:
     """The `default` of json.dumps."""
-    if dataclasses.is_dataclass(value):
-        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    if isinstance(value, os.PathLike):
+        return os.fsdecode(value)
+    from pydantic_core import to_jsonable_python  # Many programs need nothing but paths.
+
+    return to_jsonable_python(value, fallback=_beyond_pydantic)
+
+
+def _beyond_pydantic(value: object) -> object:
     match value:
         case Mapping():
             return dict(value)
-        case Set() | ValuesView() | Iterator() | range():
+        case Set() | ValuesView() | range():
             return list(value)
-        case Enum():
-            return value.value
         case os.PathLike():
             return os.fsdecode(value)
-        case datetime.date() | datetime.time():
-            return value.isoformat()
-        case Decimal() | UUID():
-            return str(value)
     raise TypeError(f"a value of type {type(value).__name__} has no form in JSON")
 
 

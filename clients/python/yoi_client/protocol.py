@@ -3,10 +3,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict
+from typing import Any, Generic, Literal, TypeAlias, TypedDict
 
-if TYPE_CHECKING:
-    from typing_extensions import NotRequired
+import typing_extensions
+from typing_extensions import NotRequired
+
+Output = typing_extensions.TypeVar("Output", default=Any)
+"""The type of an answer that was asked for as JSON."""
 
 
 class ApproveOption(TypedDict):
@@ -1200,13 +1203,13 @@ class SendParams(TypedDict):
     responseFormat: NotRequired[ResponseFormat]
 
 
-class SendResult(TypedDict):
+class SendResult(typing_extensions.TypedDict, Generic[Output]):
     """Comes at the end of the turn."""
     turnId: str
     stopReason: StopReason
     text: str
     """The text of the last call."""
-    output: NotRequired[Any]
+    output: NotRequired[Output]
     """The parsed and validated answer, when JSON was asked for and the stop reason is "stop"."""
     usage: Usage
     costUsd: float | None
@@ -1842,3 +1845,155 @@ class ConfigureKeywords(TypedDict):
     """By default the start of the first message."""
     now: NotRequired[bool]
     """Skips the queue. It is for permissionMode, budget and title."""
+
+
+class GetKeywords(TypedDict):
+    """Choose a page of a session."""
+    wait: NotRequired[bool]
+    """Queues the read behind the session's earlier requests."""
+    cursor: NotRequired[str]
+    """The nextCursor of the page before."""
+    limit: NotRequired[int]
+    """The most messages on the page. The default is 200, and a page ends early at about 16 MiB."""
+
+
+class RewindKeywords(TypedDict):
+    """Return a session to just before a turn."""
+    turn_id: NotRequired[str]
+    """The first turn to undo. The default is the last turn, together with any that it retries."""
+    files: NotRequired[bool]
+    """Also restores what the write, edit and apply_patch tools changed."""
+    commands: NotRequired[bool]
+    """Like files, but also restores what commands changed in the workspace."""
+    dry_run: NotRequired[bool]
+    """Only says what would happen."""
+
+
+FEATURES = frozenset({
+    "initialize",
+    "initialize.clientInfo",
+    "initialize.capabilities",
+    "providers/list",
+    "models/list",
+    "models/list.provider",
+    "models/list.refresh",
+    "auth/login",
+    "auth/login.provider",
+    "auth/login.apiKey",
+    "auth/complete",
+    "auth/complete.url",
+    "auth/logout",
+    "auth/logout.provider",
+    "config/get",
+    "config/set",
+    "config/set.values",
+    "files/search",
+    "files/search.cwd",
+    "files/search.query",
+    "files/search.limit",
+    "session/create",
+    "session/create.sessionId",
+    "session/create.cwd",
+    "session/create.messages",
+    "session/create.ephemeral",
+    "session/create.model",
+    "session/create.fallback",
+    "session/create.system",
+    "session/create.reasoning",
+    "session/create.temperature",
+    "session/create.maxTokens",
+    "session/create.tools",
+    "session/create.builtinTools",
+    "session/create.mcpServers",
+    "session/create.permissionMode",
+    "session/create.maxSteps",
+    "session/create.budget",
+    "session/create.title",
+    "session/send",
+    "session/send.sessionId",
+    "session/send.content",
+    "session/send.turnId",
+    "session/send.responseFormat",
+    "session/retry",
+    "session/retry.sessionId",
+    "session/retry.turnId",
+    "session/retry.responseFormat",
+    "session/cancel",
+    "session/cancel.sessionId",
+    "session/steer",
+    "session/steer.sessionId",
+    "session/steer.content",
+    "session/configure",
+    "session/configure.sessionId",
+    "session/configure.model",
+    "session/configure.fallback",
+    "session/configure.system",
+    "session/configure.reasoning",
+    "session/configure.temperature",
+    "session/configure.maxTokens",
+    "session/configure.tools",
+    "session/configure.builtinTools",
+    "session/configure.mcpServers",
+    "session/configure.permissionMode",
+    "session/configure.maxSteps",
+    "session/configure.budget",
+    "session/configure.title",
+    "session/configure.now",
+    "session/preview",
+    "session/preview.sessionId",
+    "session/preview.content",
+    "session/preview.turnId",
+    "session/preview.responseFormat",
+    "session/get",
+    "session/get.sessionId",
+    "session/get.wait",
+    "session/get.cursor",
+    "session/get.limit",
+    "session/list",
+    "session/list.cwd",
+    "session/list.parentId",
+    "session/list.query",
+    "session/list.cursor",
+    "session/list.limit",
+    "session/fork",
+    "session/fork.sessionId",
+    "session/fork.turnId",
+    "session/fork.newSessionId",
+    "session/rewind",
+    "session/rewind.sessionId",
+    "session/rewind.turnId",
+    "session/rewind.files",
+    "session/rewind.commands",
+    "session/rewind.dryRun",
+    "session/redo",
+    "session/redo.sessionId",
+    "session/changes",
+    "session/changes.sessionId",
+    "session/changes.turnId",
+    "session/compact",
+    "session/compact.sessionId",
+    "session/close",
+    "session/close.sessionId",
+    "session/delete",
+    "session/delete.sessionId",
+    "jobs/list",
+    "jobs/list.sessionId",
+    "jobs/stop",
+    "jobs/stop.sessionId",
+    "jobs/stop.jobId",
+    "commands/list",
+    "commands/list.sessionId",
+    "mcp/list",
+    "mcp/list.sessionId",
+    "mcp/login",
+    "mcp/login.sessionId",
+    "mcp/login.name",
+    "usage/get",
+    "usage/get.since",
+    "usage/get.pool",
+    "$/cancelRequest",
+    "$/cancelRequest.id",
+    "shutdown",
+    "exit",
+})
+"""What initialize lists in a server of this version."""

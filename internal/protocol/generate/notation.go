@@ -6,6 +6,7 @@ import (
 	"iter"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -64,6 +65,19 @@ func inOrder(names []string, schemas map[string]*schema) iter.Seq2[string, *sche
 			}
 		}
 	}
+}
+
+const featuresDoc = "What initialize lists in a server of this version."
+
+// quotedFeatures lets a client tell what an older server lacks from what is misspelt.
+func quotedFeatures(root *schema) (features []string) {
+	for name, method := range members(root.Properties["methods"]) {
+		features = append(features, strconv.Quote(name))
+		for param := range members(root.Defs[refName(method.Properties["params"])]) {
+			features = append(features, strconv.Quote(name+"."+param))
+		}
+	}
+	return features
 }
 
 // optionalMark returns the "?" that follows the name of an optional member.

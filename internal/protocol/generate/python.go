@@ -1,6 +1,7 @@
 package main
 
 import (
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -22,14 +23,20 @@ func pythonTypes(root *schema) string {
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict
+from typing import Any, Generic, Literal, TypeAlias, TypedDict
 
-if TYPE_CHECKING:
-    from typing_extensions import NotRequired`)
+import typing_extensions
+from typing_extensions import NotRequired
+
+Output = typing_extensions.TypeVar("Output", default=Any)
+"""The type of an answer that was asked for as JSON."""`)
 	for name, s := range definitions(root) {
-		if s.Type == "object" {
+		switch {
+		case name == "SendResult":
+			pythonSendResult(&p, s)
+		case s.Type == "object":
 			pythonClass(&p, name, s)
-		} else {
+		default:
 			p.line("\n\n%s: TypeAlias = '%s'", name, inPython.write(s))
 			p.doc(`"""%s"""`, s)
 		}
@@ -40,7 +47,20 @@ if TYPE_CHECKING:
 	p.line(`"""A notification that belongs to no session."""`)
 	pythonClass(&p, "CreateKeywords", keywords(root.Defs["CreateParams"], "tools"))
 	pythonClass(&p, "ConfigureKeywords", keywords(root.Defs["ConfigureParams"], "tools", "sessionId"))
+	pythonClass(&p, "GetKeywords", keywords(root.Defs["GetParams"], "sessionId"))
+	pythonClass(&p, "RewindKeywords", keywords(root.Defs["RewindParams"], "sessionId"))
+	p.line("\n\nFEATURES = frozenset({\n    %s,\n})", strings.Join(quotedFeatures(root), ",\n    "))
+	p.line(`"""%s"""`, featuresDoc)
 	return p.String()
+}
+
+// pythonSendResult makes the result generic in its output, which typing's TypedDict cannot be before Python 3.11.
+func pythonSendResult(p *page, s *schema) {
+	p.line("\n\nclass SendResult(typing_extensions.TypedDict, Generic[Output]):")
+	generic := *s
+	generic.Properties = maps.Clone(s.Properties)
+	generic.Properties["output"] = &schema{Ref: defsPrefix + "Output", Description: s.Properties["output"].Description}
+	pythonMembers(p, &generic)
 }
 
 // pythonEvents declares each notification of a table with its method, and their union.
@@ -69,6 +89,10 @@ func keywords(params *schema, without ...string) *schema {
 
 func pythonClass(p *page, name string, s *schema) {
 	p.line("\n\nclass %s(TypedDict):", name)
+	pythonMembers(p, s)
+}
+
+func pythonMembers(p *page, s *schema) {
 	p.doc(`    """%s"""`, s)
 	for key, member := range members(s) {
 		if isRequired(s, key) {

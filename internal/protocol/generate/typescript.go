@@ -1,5 +1,7 @@
 package main
 
+import "strings"
+
 var inTypeScript = notation{
 	scalars: map[string]string{
 		"string": "string", "integer": "number", "number": "number", "boolean": "boolean", "null": "null",
@@ -46,5 +48,7 @@ func typescript(root *schema) string {
 			p.line("}")
 		}
 	}
+	p.line("\n/** %s */", featuresDoc)
+	p.line("export const features: ReadonlySet<string> = new Set([\n  %s,\n]);", strings.Join(quotedFeatures(root), ",\n  "))
 	return p.String()
 }
