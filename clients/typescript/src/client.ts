@@ -1,11 +1,14 @@
 import { EventEmitter } from "node:events";
 import { type CancellationToken, ErrorCodes, ResponseError } from "vscode-jsonrpc/node";
 import type { Exit } from "./error.js";
+import { Features } from "./features.js";
+import { type LoginOptions, Logins } from "./login.js";
 import type * as protocol from "./protocol.js";
+import { refuseStandardSchemas } from "./schema.js";
 import { Server, type ServerOptions } from "./server.js";
 import { type RunningTurns, Session, type WithTools } from "./session.js";
 import { type ClientTool, declare } from "./tool.js";
-import type { Notification } from "./view.js";
+import type { Announcement, Notification } from "./view.js";
 
 /** Answers a request of the server's. The signal aborts when the answer is no longer wanted. */
 type Callback<Params, Answer> = (params: Params, signal: AbortSignal) => Answer | Promise<Answer>;
@@ -20,6 +23,8 @@ export interface ClientOptions extends ServerOptions {
   readFile?: Callback<protocol.ReadParams, string | null | undefined>;
   /** Writes through a buffer and returns true, or returns false to leave the write to the server. */
   writeFile?: Callback<protocol.WriteParams, boolean>;
+  /** Asks for the announcements sessions/changed and providers/changed. */
+  serverEvents?: boolean;
 }
 
 export interface RequestOptions {
@@ -30,6 +35,8 @@ export interface RequestOptions {
 export interface ClientEvents {
   /** Every notification of every session, in order. */
   notification: [Notification];
+  /** Those that belong to no session. */
+  announcement: [Announcement];
   /** The server's log. */
   stderr: [string];
   /** The server has ended, and all pending requests have failed. */
@@ -53,12 +60,14 @@ export class Client extends EventEmitter<ClientEvents> {
   info!: protocol.InitializeResult;
   private readonly turns: RunningTurns = new Map();
   private readonly answering = new Set<AbortController>();
+  private readonly logins = new Logins();
+  private features?: Features;
 
   static async connect(options: ClientOptions = {}): Promise<Client> {
     const server = await Server.start(options);
     const client = new Client(server, options);
-    const { approve, ask, readFile, writeFile } = options;
-    const capabilities = { approvals: !!approve, questions: !!ask, fs: !!(readFile ?? writeFile) };
+    const { approve, ask, readFile, writeFile, serverEvents } = options;
+    const capabilities = { approvals: !!approve, questions: !!ask, fs: !!(readFile ?? writeFile), serverEvents };
     try {
       client.info = await client.request("initialize", { clientInfo: options.clientInfo, capabilities });
     } catch (error) {
@@ -66,6 +75,8 @@ export class Client extends EventEmitter<ClientEvents> {
       throw error;
     }
     server.writer.maxBytes = client.info.limits.messageBytes;
+    client.features = new Features(client.info);
+    for (const message of client.features.ignored(capabilities)) process.emitWarning(message, "YoiWarning");
     return client;
   }
 
@@ -75,7 +86,7 @@ export class Client extends EventEmitter<ClientEvents> {
   ) {
     super();
     server.child.stderr.on("data", (text: string) => this.emit("stderr", text));
-    server.connection.onNotification((method, params) => this.receive({ method, params } as Notification));
+    server.connection.onNotification((method, params) => this.receive(method, params ?? {}));
     void server.exited.then((exit) => {
       for (const controller of this.answering) controller.abort();
       this.emit("exit", exit);
@@ -101,11 +112,53 @@ export class Client extends EventEmitter<ClientEvents> {
   }
 
   /** Calls any method of the protocol. */
-  request<M extends keyof protocol.Methods>(
+  async request<M extends keyof protocol.Methods>(
     method: M,
     ...[params, options]: Arguments<Params<M>>
   ): Promise<protocol.Methods[M]["result"]> {
+    const given: object = params ?? {};
+    this.features?.require(method, given);
+    refuseStandardSchemas(given);
     return this.server.request(method, params, options?.signal) as Promise<protocol.Methods[M]["result"]>;
+  }
+
+  /** Says whether the server has a method, or a param such as "session/rewind.dryRun". */
+  supports(feature: string): boolean {
+    return this.features?.has(feature) ?? false;
+  }
+
+  /** Stores a key, or has openUrl show a page and waits for the user. An abort rejects with the signal's reason. */
+  async login(provider: string, options: LoginOptions): Promise<protocol.AuthResult> {
+    const { apiKey, openUrl } = options;
+    if (apiKey === undefined && !openUrl) throw new TypeError("login needs an apiKey, or an openUrl that shows a page");
+    return this.logins.run({ provider }, apiKey === undefined ? options : { signal: options.signal }, (signal) =>
+      this.request("auth/login", { provider, apiKey }, { signal }),
+    );
+  }
+
+  /** Gives a waiting login the address at which a browser on another machine ended. */
+  async completeLogin(url: string): Promise<void> {
+    await this.request("auth/complete", { url });
+  }
+
+  /** Removes a provider's stored key or login. */
+  logout(provider: string): Promise<protocol.AuthResult> {
+    return this.request("auth/logout", { provider });
+  }
+
+  /** Reads the user's default model, fallbacks, permission mode and caps. */
+  getConfig(): Promise<protocol.ConfigResult> {
+    return this.request("config/get");
+  }
+
+  /** Saves values such as { "budget.daily_usd": 5 } for every session. Null removes one. */
+  setConfig(values: protocol.ConfigParams["values"]): Promise<protocol.ConfigResult> {
+    return this.request("config/set", { values });
+  }
+
+  /** Finds paths under a folder, best first, as for an @-mention. */
+  searchFiles(cwd: string, query: string, { limit }: { limit?: number } = {}): Promise<protocol.FilesResult> {
+    return this.request("files/search", { cwd, query, limit });
   }
 
   async createSession(options: WithTools<protocol.CreateParams> = {}): Promise<Session> {
@@ -115,7 +168,7 @@ export class Client extends EventEmitter<ClientEvents> {
 
   /** Returns a stored session. It remembers its tools' declarations, and needs their functions again. */
   session(id: string, tools: readonly ClientTool[] = []): Session {
-    return new Session(this, this.turns, id, tools);
+    return new Session(this, this.turns, id, tools, this.logins);
   }
 
   /** Cancels and saves the running turns, and waits for the server's end. */
@@ -127,7 +180,14 @@ export class Client extends EventEmitter<ClientEvents> {
     return this.close();
   }
 
-  private receive(notification: Notification): void {
+  private receive(method: string, params: object): void {
+    if (!("sessionId" in params)) {
+      const announcement = { method, params } as Announcement;
+      if (announcement.method === "auth/open") this.logins.open(announcement.params);
+      queueMicrotask(() => this.emit("announcement", announcement));
+      return;
+    }
+    const notification = { method, params } as Notification;
     this.turns.get(notification.params.turnId ?? "")?.stream.receive(notification);
     // Outside the connection, which would swallow what a listener throws.
     queueMicrotask(() => this.emit("notification", notification));

@@ -1,7 +1,7 @@
 import type { ErrorData, ErrorKind, ErrorObject } from "./protocol.js";
 
-/** The server's kinds of failure, and three that only a client can meet. */
-export type YoiErrorKind = ErrorKind | "invalid_request" | "internal" | "server_exited";
+/** The server's kinds of failure, and four that only a client can meet. */
+export type YoiErrorKind = ErrorKind | "invalid_request" | "internal" | "server_exited" | "server_too_old";
 
 /** How the server's process ended. */
 export interface Exit {

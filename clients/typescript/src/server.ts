@@ -9,13 +9,14 @@ import {
   type NotificationMessage,
   ResponseError,
 } from "vscode-jsonrpc/node";
+import { bundledServer } from "./bundled.js";
 import { type Exit, YoiError } from "./error.js";
 import { LineReader, LineWriter } from "./lines.js";
 import type { ErrorData } from "./protocol.js";
 
 /** How to start the server. */
 export interface ServerOptions {
-  /** The default is $YOI_SERVER, or else yoi-server on the PATH. */
+  /** The default is $YOI_SERVER, then the server that came with this package, then yoi-server on the PATH. */
   command?: string;
   args?: readonly string[];
   cwd?: string;
@@ -40,7 +41,7 @@ export class Server {
 
   static async start(options: ServerOptions): Promise<Server> {
     const env = { ...process.env, ...options.env };
-    const command = options.command || env.YOI_SERVER || "yoi-server";
+    const command = options.command || env.YOI_SERVER || bundledServer() || "yoi-server";
     // In a process group of its own, Ctrl-C is this program's to handle. The server still ends when its pipes do.
     const detached = process.platform !== "win32";
     const child = spawn(command, options.args ?? [], { cwd: options.cwd, env, detached, windowsHide: true });

@@ -1,12 +1,17 @@
 import type { SendResult } from "./protocol.js";
 import { type Notification, TurnView } from "./view.js";
 
+/** A turn's result, whose `output` has the type of the schema that was asked for. */
+export interface TurnResult<Output = unknown> extends SendResult {
+  output?: Output;
+}
+
 /** A turn under way. Iterate over its notifications, once, or just await its result. */
-export class TurnStream implements AsyncIterable<Notification> {
+export class TurnStream<Output = unknown> implements AsyncIterable<Notification> {
   /** The turn as far as it has arrived, which may be ahead of an iteration. */
   readonly view = new TurnView();
   /** A cancelled turn has a result too, with the stop reason "cancelled". A failure is a YoiError. */
-  readonly result: Promise<SendResult>;
+  readonly result: Promise<TurnResult<Output>>;
   private readonly controller = new AbortController();
   private readonly unread: Notification[] = [];
   private iterated = false;
@@ -15,7 +20,7 @@ export class TurnStream implements AsyncIterable<Notification> {
 
   constructor(
     readonly id: string,
-    send: (signal: AbortSignal) => Promise<SendResult>,
+    send: (signal: AbortSignal) => Promise<TurnResult<Output>>,
   ) {
     this.result = send(this.controller.signal);
     const end = (): void => {

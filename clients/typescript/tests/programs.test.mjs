@@ -29,10 +29,18 @@ const unclosed = `import { connect } from "yoi-client";
   for await (const text of session.send("Hello").text()) console.log(text);`;
 
 test("the README", async (t) => {
-  const world = await setUp(t, { text: "3,776 metres." }, calls("weather", { place: "Fuji" }), { text: "Yes." });
-  const [stream, tool] = readFileSync("README.md", "utf8").matchAll(/```ts\n(.*?)```/gs);
+  const mountain = { text: '{"name": "Fuji", "metres": 3776}' };
+  const world = await setUp(t, { text: "3,776 metres." }, calls("weather", { place: "Fuji" }), { text: "Yes." }, mountain);
+  const [stream, tool, typed] = readFileSync("README.md", "utf8").matchAll(/```ts\n(.*?)```/gs);
   assert.equal(await outputOf(start(world, stream[1])), "3,776 metres.");
   assert.equal(await outputOf(start(world, tool[1])), "Yes.\n");
+  assert.match(await outputOf(start(world, typed[1])), /3776/);
+});
+
+test("a bundle that lacks valibot's converter says what to do", async (t) => {
+  const source = `import { tool } from "yoi-client"; import * as v from "valibot";
+    try { tool(() => "", { inputSchema: v.object({}) }); } catch (error) { console.log(error.message); }`;
+  assert.match(await outputOf(start(await setUp(t), source)), /@valibot\/to-json-schema.*toStandardJsonSchema/);
 });
 
 test("the chat", async (t) => {

@@ -16,11 +16,13 @@ export async function firstLine(stream) {
 }
 
 /** Gives a test a fake provider with these replies, a work folder, and an environment with no other provider. */
-export async function setUp(t, ...replies) {
+export const setUp = (t, ...replies) => setUpWith([], t, ...replies);
+
+export async function setUpWith(fakeFlags, t, ...replies) {
   const home = realpathSync(mkdtempSync(join(tmpdir(), "yoi-")));
   const [config, work] = [join(home, "config"), join(home, "work")];
   mkdirSync(work);
-  const fake = spawn("fakeprovider", ["-exit-with-stdin", "-config-dir", config, "-window", "40000000"]);
+  const fake = spawn("fakeprovider", ["-exit-with-stdin", "-config-dir", config, "-window", "40000000", ...fakeFlags]);
   const clients = [];
   t.after(async () => {
     await Promise.all(clients.map((client) => client.close()));
@@ -32,10 +34,14 @@ export async function setUp(t, ...replies) {
   if (!response.ok) throw new Error(await response.text());
   const env = { HOME: home, YOI_CONFIG_DIR: config, YOI_STATE_DIR: join(home, "state"), YOI_MODEL: "fake/model", OLLAMA_HOST: url };
 
-  async function open(options = {}, settings = {}) {
+  async function start(options = {}) {
     const client = await connect({ env, ...options });
     clients.push(client);
+    return client;
+  }
+  async function open(options = {}, settings = {}) {
+    const client = await start(options);
     return { client, session: await client.createSession(settings) };
   }
-  return { env, work, open };
+  return { env, url, work, start, open };
 }
