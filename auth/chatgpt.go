@@ -81,7 +81,7 @@ func (c *ChatGPT) Credential(ctx context.Context) (Credential, error) {
 		return Credential{Key: g.Access}, nil
 	}
 	renewed, err := c.Renew(ctx, Credential{Key: g.Access})
-	if llm.KindOf(err) == llm.KindNetwork && ctx.Err() == nil && !g.expiresWithin(0) {
+	if err != nil && ctx.Err() == nil && !g.expiresWithin(0) && c.Check() == nil {
 		slog.Warn("using the sign-in until it expires", "provider", c.Provider, "error", err)
 		return Credential{Key: g.Access}, nil
 	}
@@ -132,7 +132,7 @@ func (c *ChatGPT) refresh(stale string) (grant, error) {
 	}
 	switch code := refusalCode(err); code {
 	case "":
-		return grant{}, llm.Errorf(llm.KindNetwork, "cannot renew the sign-in: %w; try again, or %s", withoutBody(err), c.fix())
+		return grant{}, llm.Errorf(refreshKind(err), "cannot renew the sign-in: %w; try again, or %s", withoutBody(err), c.fix())
 	case unknownClient:
 		g.ClientID = ""
 		fallthrough

@@ -80,6 +80,18 @@ func refusalCode(err error) string {
 	return ""
 }
 
+// refreshKind tells an issuer that says no from one that is down, since only an outage may lead to a paid fallback.
+func refreshKind(err error) llm.ErrorKind {
+	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok && refuses(refusal.Response.StatusCode) {
+		return llm.KindAuth
+	}
+	return llm.KindNetwork
+}
+
+func refuses(status int) bool {
+	return status/100 == 4 && status != http.StatusRequestTimeout && status != http.StatusTooManyRequests
+}
+
 // withoutBody drops the issuer's words from an error, since they may quote a token.
 func withoutBody(err error) error {
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {

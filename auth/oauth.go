@@ -40,7 +40,7 @@ func exchange(client *http.Client, refreshToken string) (tokens, error) {
 			return tokens{}, failure("the Codex login is no longer valid (%s); %s", code, signIn)
 		}
 	}
-	if status/100 == 4 && status != http.StatusRequestTimeout && status != http.StatusTooManyRequests {
+	if refuses(status) {
 		return tokens{}, failure("the Codex login is no longer valid (HTTP %d); %s", status, signIn)
 	}
 	return tokens{}, llm.Errorf(llm.KindNetwork, "cannot refresh the Codex login: got HTTP %d and no token; try again, or %s", status, signIn)

@@ -159,6 +159,8 @@ func TestOnlyTheIssuersRefusalEndsASignIn(t *testing.T) {
 	s.send("The old token serves")
 	w.fake.RevokeAccess()
 	contains(t, s.failSend("network", "The issuer is down").Raw, "HTTP 502")
+	w.issuer(fake.IssuerOptions{Status: http.StatusForbidden})
+	contains(t, s.failSend("auth", "It refuses, and gives no known reason").Raw, "HTTP 403")
 	w.issuer(fake.IssuerOptions{})
 	s.send("It is back")
 	w.fake.RevokeAccess()

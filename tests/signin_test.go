@@ -51,31 +51,31 @@ func (s *server) beginSignIn(provider string) (id int, page string) {
 func (s *server) signInTo(provider string) gjson.Result {
 	s.t.Helper()
 	id, page := s.beginSignIn(provider)
-	equal(s.t, visit(s.t, lastAddress(s.t, page)).StatusCode, http.StatusOK)
+	_, _, shown := visit(s.t, lastAddress(s.t, page))
+	contains(s.t, shown, "You can close this page")
 	return s.reply(id)
 }
 
 // visit follows no redirect.
-func visit(t testing.TB, address string) *http.Response {
+func visit(t testing.TB, address string) (status int, location, body string) {
 	t.Helper()
 	request, err := http.NewRequest(http.MethodGet, address, nil)
 	must(t, err)
 	response, err := http.DefaultTransport.RoundTrip(request)
 	must(t, err)
 	defer response.Body.Close()
-	body, _ := io.ReadAll(response.Body)
-	response.Status += ": " + string(body)
-	return response
+	data, _ := io.ReadAll(response.Body)
+	return response.StatusCode, response.Header.Get("Location"), string(data)
 }
 
 // lastAddress returns where a sign-in page sends the browser.
 func lastAddress(t testing.TB, page string) string {
 	t.Helper()
-	response := visit(t, page)
-	if response.StatusCode != http.StatusFound {
-		t.Fatalf("the page answered %s", response.Status)
+	status, location, body := visit(t, page)
+	if status != http.StatusFound {
+		t.Fatalf("the page answered %d: %s", status, body)
 	}
-	return response.Header.Get("Location")
+	return location
 }
 
 func callbackOf(t testing.TB, page string) *url.URL {
@@ -266,7 +266,8 @@ func TestTheLastAddressCanBePastedBack(t *testing.T) {
 	last := lastAddress(t, page)
 	for _, wrong := range []string{strings.Replace(last, "state=", "state=x", 1), strings.Replace(last, "code=", "kode=", 1), callbackOf(t, page).String()} {
 		contains(t, s.fail("", "auth/complete", obj{"url": wrong}).Raw, "not the end of a sign-in")
-		equal(t, visit(t, wrong).StatusCode, http.StatusBadRequest)
+		status, _, _ := visit(t, wrong)
+		equal(t, status, http.StatusBadRequest)
 	}
 	s.fail("", "auth/complete", obj{"url": page})
 	s.call("auth/complete", obj{"url": " " + strings.TrimPrefix(last, "http://") + "\n"})
