@@ -13,6 +13,7 @@ const (
 type LoginParams struct {
 	Provider string `json:"provider"`
 	// APIKey is checked with a free request, and then stored. Without it, the user signs in through the browser.
+	// A refused key, and a sign-in that is cancelled, fail with the kind auth.
 	APIKey *string `json:"apiKey,omitzero"`
 }
 

@@ -774,7 +774,7 @@ class LoginParams(TypedDict):
     """Name the provider to sign in to."""
     provider: str
     apiKey: NotRequired[str]
-    """Checked with a free request, and then stored. Without it, the user signs in through the browser."""
+    """Checked with a free request, and then stored. Without it, the user signs in through the browser. A refused key, and a sign-in that is cancelled, fail with the kind auth."""
 
 
 class LogoutParams(TypedDict):

@@ -863,7 +863,7 @@ export type LoginMethod = "browser" | "api_key";
 /** Name the provider to sign in to. */
 export interface LoginParams {
   provider: string;
-  /** Checked with a free request, and then stored. Without it, the user signs in through the browser. */
+  /** Checked with a free request, and then stored. Without it, the user signs in through the browser. A refused key, and a sign-in that is cancelled, fail with the kind auth. */
   apiKey?: string;
 }
 
