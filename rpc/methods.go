@@ -30,8 +30,8 @@ func (s *server) table() map[string]func(*jsonrpc.Request) {
 		"usage/get":      queued(s, global[protocol.UsageParams], account.Usage),
 		"session/list":   queued(s, global[protocol.ListParams], m.List),
 		"files/search":   queued(s, global[protocol.FilesParams], m.SearchFiles),
-		"config/get":     queued(s, configuring[protocol.Empty], account.Config),
-		"config/set":     queued(s, configuring[protocol.ConfigParams], account.SetConfig),
+		"config/get":     queued(s, global[protocol.Empty], account.Config),
+		"config/set":     queued(s, func(*protocol.ConfigParams) queue.Job { return queue.Job{Order: queue.Setup} }, account.SetConfig),
 
 		"session/send":    queued(s, in[protocol.SendParams](queue.Work), m.Send),
 		"session/retry":   queued(s, in[protocol.RetryParams](queue.Work), m.Retry),
@@ -77,9 +77,6 @@ func (s *server) table() map[string]func(*jsonrpc.Request) {
 }
 
 func global[P any](*P) queue.Job { return queue.Job{Order: queue.Global} }
-
-// configuring keeps those requests in order, under a name that no session can have.
-func configuring[P any](*P) queue.Job { return queue.Job{Session: "\x00config", Order: queue.Change} }
 
 func in[P interface{ Session() string }](order queue.Order) func(*P) queue.Job {
 	return func(p *P) queue.Job { return queue.Job{Session: (*p).Session(), Order: order} }

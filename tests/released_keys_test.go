@@ -28,7 +28,7 @@ func checkKeys(w *world, file string) {
 	data, err := os.ReadFile(file)
 	must(t, err)
 	w.write("home/.local/state/yoi/keys.json", string(data))
-	w.env = append(w.env, "ANTHROPIC_BASE_URL="+w.fake.URL, "OPENAI_BASE_URL="+w.fake.URL+"/v1")
+	w.env = append(w.env, "ANTHROPIC_BASE_URL="+w.fake.URL, "OPENAI_BASE_URL="+w.fake.URL+"/v1", "GOOGLE_GEMINI_BASE_URL="+w.fake.URL)
 	succeed := func(stdin string, args ...string) {
 		t.Helper()
 		if _, stderr, status := w.run(stdin, args...); status != 0 {

@@ -3,8 +3,11 @@ package tests
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"sync"
 	"testing"
+
+	"github.com/gofrs/flock"
 )
 
 func values(v obj) obj { return obj{"values": v} }
@@ -73,4 +76,18 @@ func TestTwoProcessesKeepEachOthersSettings(t *testing.T) {
 	}
 	group.Wait()
 	contains(t, w.read(configFile), "daily_usd = 39\n", "monthly_usd = 39\n")
+}
+
+func TestACapHoldsForASendThatDidNotWaitForIt(t *testing.T) {
+	w := newWorld(t)
+	s := w.open()
+	// While this is locked, the cap cannot be saved.
+	lock := flock.New(filepath.Join(w.state, "config.lock"))
+	must(t, lock.Lock())
+	s.post("config/set", values(obj{"budget.daily_usd": 0}))
+	send := s.begin("Go")
+	s.call("initialize", nil) // which is answered as soon as both have been read
+	must(t, lock.Close())
+	has(t, s.result(send), "stopReason", `"budget"`)
+	equal(t, len(w.fake.Requests()), 0)
 }

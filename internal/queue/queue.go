@@ -25,6 +25,8 @@ const (
 	Global
 	// Steer waits for the turn that was sent before it to start.
 	Steer
+	// Setup is a Global that changes what other jobs do, so all later jobs of every session wait for it.
+	Setup
 )
 
 // A Job is a request's place among those of its session.
@@ -51,6 +53,7 @@ type Queue struct {
 	mu        sync.Mutex
 	lanes     map[string]*lane
 	creations []signal // the ends of creations that had nothing to wait for
+	setUp     signal   // closed when the last Setup has ended
 	reads     chan struct{}
 	running   sync.WaitGroup
 }
@@ -133,7 +136,7 @@ func (q *Queue) enter(job Job, t *ticket, done signal) []signal {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	l := q.join(job.Session)
-	after := []signal{l.settled}
+	after := []signal{l.settled, q.setUp}
 	switch job.Order {
 	case Work:
 		l.work, l.ending = append(l.work, t), false
@@ -147,6 +150,9 @@ func (q *Queue) enter(job Job, t *ticket, done signal) []signal {
 		if after, l.steered = append(after, l.steered), done; len(l.work) > 0 {
 			after = append(after, l.work[0].started)
 		}
+	case Setup:
+		q.setUp = done
+		fallthrough
 	case Global:
 		after = append(after, q.creations...)
 	case Read:
