@@ -119,6 +119,19 @@ class TurnView:
         ended = [views.pop(turn["turnId"]) for turn in page["turns"]]
         return [*ended, *views.values()]
 
+    @classmethod
+    def follow(cls, views: list[TurnView], event: protocol.Event) -> list[TurnView]:
+        """Returns a session's views after one of its notifications. After a redo, read the history again instead."""
+        if event["method"] == "session/rewound" and not event["params"].get("redo"):
+            return [view for view in views if view.id not in event["params"]["turnIds"]]
+        if event["method"] == "turn/start" and "parent" not in event["params"]:
+            started = cls()
+            started.apply(event)
+            return [*views, started]
+        if view := next((view for view in reversed(views) if view.id == event["params"].get("turnId")), None):
+            view.apply(event)
+        return list(views)
+
     @property
     def text(self) -> str:
         """The text blocks, with a blank line between them."""
@@ -130,7 +143,10 @@ class TurnView:
         elif event["method"] == "block/start":
             self._open(event["params"])
         elif event["method"] == "block/stop":
-            self._blocks[event["params"]["blockId"]].state = "stopped"
+            block = self._blocks[event["params"]["blockId"]]
+            block.state = "stopped"
+            if "input" in event["params"]:  # The server has repaired it.
+                block.deltas = [json.dumps(event["params"]["input"])]
         elif event["method"] == "block/abort":
             self._blocks[event["params"]["blockId"]]._abort()
         elif event["method"] == "call/start":

@@ -97,6 +97,19 @@ export class TurnView {
     return [...views.values()];
   }
 
+  /** Returns a session's views after one of its notifications. After a redo, read the history again instead. */
+  static follow(views: readonly TurnView[], notification: Notification): TurnView[] {
+    const { method, params } = notification;
+    if (method === "session/rewound" && !params.redo) return views.filter((view) => !params.turnIds.some((id) => id === view.id));
+    if (method === "turn/start" && !params.parent) {
+      const view = new TurnView();
+      view.apply(notification);
+      return [...views, view];
+    }
+    views.findLast((view) => view.id === params.turnId)?.apply(notification);
+    return [...views];
+  }
+
   /** The text blocks, with a blank line between them. */
   get text(): string {
     return this.blocks.flatMap((block) => (block.type === "text" ? [block.text] : [])).join("\n\n");
@@ -123,7 +136,10 @@ export class TurnView {
         this.withBlock(params, (block) => (block.text += params.delta));
         break;
       case "block/stop":
-        this.withBlock(params, (block) => (block.state = "stopped"));
+        this.withBlock(params, (block) => {
+          block.state = "stopped";
+          if (params.input) block.text = JSON.stringify(params.input); // The server has repaired it.
+        });
         break;
       case "block/abort":
         this.withBlock(params, abort);
