@@ -1,11 +1,13 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -16,42 +18,105 @@ import (
 	"yoi/internal/core"
 	"yoi/internal/jsonrpc"
 	"yoi/internal/protocol"
-	"yoi/internal/session"
-	"yoi/internal/strictjson"
-	"yoi/llm"
 	"yoi/worker"
 )
 
 func ask(ctx context.Context, o *options) error {
-	if o.mode != "" {
-		if err := strictjson.OneOf("--mode", protocol.PermissionMode(o.mode), protocol.PermissionModes()...); err != nil {
-			return err
-		}
+	settings, err := settingsOf(o)
+	if err != nil {
+		return err
 	}
-	text, err := readPrompt(ctx, o.args)
+	readsStdin := len(o.args) == 0 || slices.Contains(o.args, "-")
+	content, err := readMessage(ctx, o)
 	if err != nil {
 		return err
 	}
 	return withCore(o, func(c *core.Core, t *terminal) error {
-		id, err := openSession(ctx, c.Sessions, o)
-		if err != nil {
-			return err
+		ctx, stop := t.cancellable(ctx)
+		defer stop()
+		if o.json {
+			t.out, t.screen = io.Discard, false
 		}
-		result, err := c.Sessions.Send(whileRead(ctx), protocol.SendParams{
-			SessionParams: protocol.SessionParams{SessionID: id}, Content: protocol.Content{protocol.TextPart(text)},
-		})
-		switch {
-		case err != nil:
-			return err
-		case result.StopReason != worker.StopDone:
-			return fmt.Errorf("the answer is incomplete (stop reason: %s); to continue, run: yoi-server ask --session %s", result.StopReason, id)
-		case t.unapproved:
-			return errors.New("a tool call needed approval, but stdin is not a terminal; run the command in a terminal, or choose another --mode")
-		case strings.TrimSpace(result.Text) == "":
-			return fmt.Errorf("the model gave no answer; to continue, run: yoi-server ask --session %s", id)
+		// A slow program may fill the pipe only during the turn.
+		if !readsStdin && !warnOfStdin(t) {
+			defer warnOfStdin(t)
 		}
-		return nil
+		s, err := openSession(ctx, c.Sessions, t, o, settings, o.mode != "")
+		var result protocol.SendResult
+		if err == nil {
+			result, err = c.Sessions.Send(whileRead(ctx), protocol.SendParams{SessionParams: s.SessionParams, Content: content})
+			if s.unused = s.unused && !t.lastTurn().began; s.unused {
+				s.leave(c.Sessions)
+				s = openedSession{}
+			}
+		}
+		err = forPeople(err)
+		if o.json {
+			err = errors.Join(err, printOutcome(s.SessionID, result, err))
+		}
+		return cmp.Or(err, incomplete(s.SessionID, result, t.lastTurn()))
 	})
+}
+
+// incomplete says why a turn that did not fail is still no success.
+func incomplete(id string, result protocol.SendResult, turn turnView) error {
+	switch {
+	case result.StopReason != worker.StopDone:
+		return fmt.Errorf("the answer is incomplete (stop reason: %s); to continue, run: yoi-server ask --session %s", result.StopReason, id)
+	case turn.unapproved:
+		return errors.New("a tool call needed approval, but stdin is not a terminal; run the command in a terminal, or choose another --mode")
+	case strings.TrimSpace(result.Text) == "":
+		return fmt.Errorf("the model gave no answer; to continue, run: yoi-server ask --session %s", id)
+	}
+	return nil
+}
+
+func printOutcome(id string, result protocol.SendResult, err error) error {
+	outcome := struct {
+		SessionID string `json:"sessionId,omitzero"`
+		*protocol.SendResult
+		Error *protocol.Error `json:"error,omitzero"`
+	}{SessionID: id}
+	if result.StopReason != "" {
+		outcome.SendResult = &result
+	}
+	if err != nil {
+		outcome.Error = protocol.ErrorOf(err)
+	}
+	return printJSON(outcome)
+}
+
+// warnOfStdin reads nothing, since scripts rely on that. An empty pipe is what many programs give their children, so
+// one is mentioned only to a person.
+func warnOfStdin(t *terminal) (warned bool) {
+	info, err := os.Stdin.Stat()
+	if err != nil {
+		return false
+	}
+	isPipe := info.Mode()&os.ModeNamedPipe != 0
+	if warned = info.Size() > 0 || isPipe && (isTerminal(os.Stderr) || pipeHasData()); warned {
+		t.styled(yellow, `warning: stdin is not sent to the model; to attach it, add "-" after the prompt`)
+	}
+	return warned
+}
+
+func readMessage(ctx context.Context, o *options) (protocol.Content, error) {
+	text, err := readPrompt(ctx, o.args)
+	if err != nil {
+		return nil, err
+	}
+	content := protocol.Content{protocol.TextPart(text)}
+	for _, path := range o.files {
+		if path == "" {
+			return nil, errors.New("--file needs a path")
+		}
+		// The session may work in another folder than the one in which the path was typed.
+		if path, err = filepath.Abs(path); err != nil {
+			return nil, err
+		}
+		content = append(content, protocol.Part{Type: protocol.PartFile, Path: path})
+	}
+	return content, nil
 }
 
 func readPrompt(ctx context.Context, args []string) (string, error) {
@@ -86,28 +151,4 @@ func readStdin(ctx context.Context) (string, error) {
 		return "", fmt.Errorf("stdin is larger than the limit of %d MiB", jsonrpc.MaxMessageBytes>>20)
 	}
 	return text, err
-}
-
-// openSession creates the session, or gives the one that exists the settings of the flags.
-func openSession(ctx context.Context, m *session.Manager, o *options) (string, error) {
-	settings := protocol.Settings{Model: o.model, System: o.system, PermissionMode: protocol.PermissionMode(o.mode)}
-	if err := m.Find(o.session); o.session == "" || llm.KindOf(err) == protocol.KindSessionNotFound {
-		p := protocol.CreateParams{SessionID: o.session, Settings: settings}
-		if o.mode != "" {
-			p.Cwd = "."
-		}
-		created, err := m.Create(ctx, p)
-		return created.SessionID, err
-	}
-	if stored, err := m.Get(ctx, protocol.GetParams{SessionParams: protocol.SessionParams{SessionID: o.session}, Limit: 1}); err == nil && o.mode != "" && stored.Cwd == "" {
-		return "", fmt.Errorf("the session %q has no working folder, so --mode cannot be used with it; start a new session", o.session)
-	}
-	p := protocol.ConfigureParams{SessionParams: protocol.SessionParams{SessionID: o.session}, Settings: settings}
-	for name, value := range map[string]string{"model": o.model, "system": o.system, "permissionMode": o.mode} {
-		if value != "" {
-			p.Named = append(p.Named, name)
-		}
-	}
-	_, err := m.Configure(ctx, p)
-	return o.session, err
 }

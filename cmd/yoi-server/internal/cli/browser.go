@@ -5,7 +5,6 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
-	"strings"
 	"sync"
 
 	"yoi/auth/loopback"
@@ -13,13 +12,16 @@ import (
 
 // A browser is the user's side of one sign-in.
 type browser struct {
+	ctx      context.Context
 	terminal *terminal
 	name     string
 	// close stops taking pasted addresses.
 	close func()
 }
 
-func newBrowser(t *terminal, name string) *browser { return &browser{t, name, func() {}} }
+func newBrowser(ctx context.Context, t *terminal, name string) *browser {
+	return &browser{ctx, t, name, func() {}}
+}
 
 // open sends the user to a sign-in page, and takes the browser's last address from stdin.
 func (b *browser) open(url string) {
@@ -27,7 +29,7 @@ func (b *browser) open(url string) {
 	if isTerminal(os.Stdin) {
 		startBrowser(url)
 	}
-	ctx, cancel := context.WithCancel(context.Background())
+	ctx, cancel := context.WithCancel(b.ctx)
 	var reading sync.WaitGroup
 	reading.Go(func() { b.takePasted(ctx) })
 	b.close = func() { cancel(); reading.Wait() }
@@ -35,43 +37,18 @@ func (b *browser) open(url string) {
 
 // takePasted does not end the sign-in with stdin, since the browser may still come back by itself.
 func (b *browser) takePasted(ctx context.Context) {
-	for line, ok := nextLine(ctx); ok; line, ok = nextLine(ctx) {
-		if line == "" {
+	for {
+		line, err := b.terminal.prompt(ctx, "")
+		if err != nil {
+			return
+		} else if line == "" {
 			continue
 		}
-		err := loopback.Complete(line)
-		if err == nil {
+		if err = loopback.Complete(line); err == nil {
 			return
 		}
 		b.terminal.note("That %v.", err)
 	}
-}
-
-// lines is the one reader of stdin from a sign-in on. A read cannot be taken back, so one that a sign-in left
-// waiting would swallow the answer to the next question.
-var lines = sync.OnceValue(func() <-chan string {
-	out := make(chan string)
-	go func() {
-		defer close(out)
-		for {
-			line, err := stdin().ReadString('\n')
-			if line != "" {
-				out <- strings.TrimSpace(line)
-			}
-			if err != nil {
-				return
-			}
-		}
-	}()
-	return out
-})
-
-func nextLine(ctx context.Context) (line string, ok bool) {
-	select {
-	case line, ok = <-lines():
-	case <-ctx.Done():
-	}
-	return line, ok
 }
 
 // startBrowser may fail, since the address has been printed too.

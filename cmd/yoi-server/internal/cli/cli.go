@@ -23,9 +23,14 @@ const help = `yoi-server keeps conversations with language models, for a program
 Usage:
   yoi-server                     serve JSON-RPC on stdin and stdout; see protocol.md
   yoi-server acp                 serve the Agent Client Protocol instead
+  yoi-server chat                talk in the terminal, and work in the current folder; /help lists its commands
   yoi-server ask [PROMPT...]     stream one answer; without a PROMPT, or in place of "-", stdin is read
+      --file PATH                  attach a text file, an image or a folder's listing; may be repeated
+    chat and ask both take:
       --mode MODE                  work in the current folder: read_only, ask, workspace or full
       --session ID                 continue this session, or create it
+      --continue                   continue the latest session of this folder
+      --reasoning EFFORT           none, minimal, low, medium, high, xhigh, max, or a number of tokens
       --system TEXT                the system prompt
   yoi-server models [PROVIDER]   list the models that are ready, or all of one provider
       --all                        include the models of providers that are not set up
@@ -48,7 +53,7 @@ Usage:
 
 Options:
   -m, --model MODEL   the default model, as provider/id or a bare id (YOI_MODEL)
-  --json              print JSON (for the commands models, usage and sessions)
+  --json              print JSON (for the commands ask, models, usage and sessions)
   --log-level LEVEL   debug, info, warn or error (YOI_LOG_LEVEL); the default is warn
   --log-file FILE     write the log to this file instead of stderr (YOI_LOG_FILE)
   --stdio             changes nothing; some editors add it
@@ -62,7 +67,9 @@ type options struct {
 	since, export, window    string
 	json, all, refresh       bool
 	update, version, browser bool
-	args                     []string
+	reasoning                string
+	resume                   bool
+	args, files              []string
 }
 
 type command struct {
@@ -76,7 +83,8 @@ func commands() map[string]command {
 	return map[string]command{
 		"":         {run: serve},
 		"acp":      {run: serveACP},
-		"ask":      {ask, []string{"mode", "session", "system"}, many},
+		"ask":      {ask, []string{"mode", "session", "continue", "reasoning", "system", "file", "json"}, many},
+		"chat":     {startChat, []string{"mode", "session", "continue", "reasoning", "system"}, 0},
 		"models":   {models, []string{"all", "refresh", "update", "window", "json"}, 1},
 		"doctor":   {run: doctor},
 		"schema":   {run: schema},
@@ -105,7 +113,7 @@ func Run(args []string) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	if err = startLog(o); err == nil {
+	if err = startLog(o, os.Stderr); err == nil {
 		err = c.run(ctx, o)
 	}
 	if err != nil {
@@ -122,14 +130,20 @@ func parse(args []string) (command, *options, error) {
 	for name, value := range map[string]*string{
 		"model": &o.model, "m": &o.model, "log-level": &o.logLevel, "log-file": &o.logFile,
 		"mode": &o.mode, "session": &o.session, "system": &o.system, "since": &o.since, "export": &o.export, "window": &o.window,
+		"reasoning": &o.reasoning,
 	} {
 		set.StringVar(value, name, "", "")
 	}
 	for name, value := range map[string]*bool{
 		"json": &o.json, "all": &o.all, "refresh": &o.refresh, "update": &o.update, "version": &o.version, "browser": &o.browser, "stdio": new(bool),
+		"continue": &o.resume,
 	} {
 		set.BoolVar(value, name, false, "")
 	}
+	set.Func("file", "", func(path string) error {
+		o.files = append(o.files, path)
+		return nil
+	})
 	// Flags may stand anywhere before "--".
 	var literal []string
 	if i := slices.Index(args, "--"); i >= 0 {
@@ -166,6 +180,8 @@ func choose(o *options, set *flag.FlagSet) (c command, err error) {
 		return c, fmt.Errorf("there is no command %q", name)
 	case len(o.args) > c.maxArgs:
 		return c, fmt.Errorf("%s has too many arguments", name)
+	case o.resume && o.session != "":
+		return c, errors.New("--continue cannot be used with --session")
 	case o.update && (o.all || o.refresh):
 		return c, errors.New("--update cannot be used with --all or --refresh")
 	case o.window != "" && name == "models" && (o.all || o.refresh || o.update || len(o.args) == 0):
@@ -180,12 +196,11 @@ func choose(o *options, set *flag.FlagSet) (c command, err error) {
 	return c, err
 }
 
-func startLog(o *options) error {
+func startLog(o *options, out io.Writer) error {
 	var level slog.Level
 	if err := level.UnmarshalText([]byte(cmp.Or(o.logLevel, os.Getenv("YOI_LOG_LEVEL"), "warn"))); err != nil {
 		return fmt.Errorf("the log level must be debug, info, warn or error: %w", err)
 	}
-	out := os.Stderr
 	if path := cmp.Or(o.logFile, os.Getenv("YOI_LOG_FILE")); path != "" {
 		var err error
 		if out, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600); err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 
 	"yoi/internal/account"
@@ -37,7 +38,7 @@ func withMCPServer(a *account.Account, args []string, f func(*account.MCPServers
 
 func loginMCP(ctx context.Context, t *terminal, servers *account.MCPServers, server protocol.MCPServer) error {
 	name := server.Name
-	b := newBrowser(t, name)
+	b := newBrowser(ctx, t, name)
 	state, err := servers.Login(ctx, server, b.open)
 	b.close()
 	switch {
@@ -68,7 +69,7 @@ func showMCPServers(ctx context.Context, a *account.Account) error {
 		return err
 	}
 	defer servers.Close()
-	out := newTable()
+	out := newTable(os.Stdout)
 	out.row("MCP SERVER", "STATE", "TOOLS", "FIX")
 	for _, state := range servers.Check(ctx) {
 		out.row(state.Name, strings.ReplaceAll(string(state.Status), "_", " "), state.Tools, strings.Join(strings.Fields(state.Message), " "))

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
+	"yoi/internal/account"
 	"yoi/internal/core"
 	"yoi/internal/protocol"
 	"yoi/internal/tools"
@@ -21,31 +23,33 @@ func models(ctx context.Context, o *options) error {
 	if o.window != "" {
 		return makeWindow(ctx, o)
 	}
-	return withCore(o, func(c *core.Core, t *terminal) error {
-		result, err := c.Account.Models(ctx, protocol.ModelsParams{Provider: strings.Join(o.args, ""), Refresh: o.refresh})
-		if err != nil {
-			return err
-		}
-		if !o.all && len(o.args) == 0 {
-			result.Models = slices.DeleteFunc(result.Models, func(m protocol.Model) bool { return !m.Available })
-		}
-		if o.json {
-			return printJSON(result)
-		}
-		for _, problem := range result.Problems {
-			t.note("warning: %s", problem.Message)
-		}
-		if len(result.Models) == 0 {
-			t.note("No model is ready. `yoi-server doctor` says how to set one up, and --all lists the catalog.")
-			return nil
-		}
-		out := newTable()
-		out.row("MODEL", "BILLING", "WINDOW", "$/M IN, OUT", "CAN")
-		for _, model := range result.Models {
-			out.row(model.ID, model.Billing, window(model), price(model), abilities(model))
-		}
-		return out.Flush()
-	})
+	return withCore(o, func(c *core.Core, t *terminal) error { return listModels(ctx, c.Account, t, o) })
+}
+
+func listModels(ctx context.Context, a *account.Account, t *terminal, o *options) error {
+	result, err := a.Models(ctx, protocol.ModelsParams{Provider: strings.Join(o.args, ""), Refresh: o.refresh})
+	if err != nil {
+		return err
+	}
+	if !o.all && len(o.args) == 0 {
+		result.Models = slices.DeleteFunc(result.Models, func(m protocol.Model) bool { return !m.Available })
+	}
+	if o.json {
+		return printJSON(result)
+	}
+	for _, problem := range result.Problems {
+		t.note("warning: %s", problem.Message)
+	}
+	if len(result.Models) == 0 {
+		t.note("No model is ready. `yoi-server doctor` says how to set one up, and --all lists the catalog.")
+		return nil
+	}
+	out := newTable(t.out)
+	out.row("MODEL", "BILLING", "WINDOW", "$/M IN, OUT", "CAN")
+	for _, model := range result.Models {
+		out.row(model.ID, model.Billing, window(model), price(model), abilities(model))
+	}
+	return out.Flush()
 }
 
 func window(m protocol.Model) any {
@@ -88,7 +92,7 @@ func doctor(ctx context.Context, o *options) error {
 		if err != nil {
 			return err
 		}
-		out := newTable()
+		out := newTable(os.Stdout)
 		out.row("PROVIDER", "BILLING", "STATE", "FIX")
 		for _, p := range result.Providers {
 			out.row(p.ID, p.Billing, strings.ReplaceAll(string(p.Status), "_", " "), p.Hint)

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -28,7 +29,7 @@ func sessions(ctx context.Context, o *options) error {
 			t.note("No sessions found.")
 			return nil
 		}
-		out := newTable()
+		out := newTable(os.Stdout)
 		out.row("SESSION", "UPDATED", "MODEL", "TITLE")
 		for _, s := range result.Sessions {
 			out.row(s.SessionID, s.UpdatedAt.Local().Format("2006-01-02 15:04"), s.Model, s.Title)

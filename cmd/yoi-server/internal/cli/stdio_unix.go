@@ -4,6 +4,7 @@ package cli
 
 import (
 	"errors"
+	"runtime"
 
 	"golang.org/x/sys/unix"
 )
@@ -19,15 +20,10 @@ func watchStdout(gone func()) {
 	}
 }
 
-// dropTypeAhead discards the lines that wait on the terminal.
-func dropTypeAhead() {
-	line := make([]byte, 4096)
-	for {
-		if ready, _ := unix.Poll([]unix.PollFd{{Fd: 0, Events: unix.POLLIN}}, 0); ready < 1 {
-			return
-		}
-		if n, _ := unix.Read(0, line); n < 1 {
-			return
-		}
-	}
+// pipeHasData reads nothing. Only Linux needs it: other systems give a pipe's content as its size, and call an empty
+// one readable once it is closed.
+func pipeHasData() bool {
+	stdin := []unix.PollFd{{Fd: 0, Events: unix.POLLIN}}
+	_, _ = unix.Poll(stdin, 0)
+	return runtime.GOOS == "linux" && stdin[0].Revents&unix.POLLIN != 0
 }

@@ -20,5 +20,5 @@ func watchStdout(gone func()) {
 	}
 }
 
-// dropTypeAhead discards the keys that wait on the console.
-func dropTypeAhead() { _ = windows.FlushConsoleInputBuffer(windows.Stdin) }
+// pipeHasData does not look, since that would wait for any other reader of the pipe.
+func pipeHasData() bool { return false }

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"io"
 	"strings"
 	"time"
 
@@ -12,7 +13,7 @@ import (
 )
 
 func usage(ctx context.Context, o *options) error {
-	return withCore(o, func(c *core.Core, _ *terminal) error {
+	return withCore(o, func(c *core.Core, t *terminal) error {
 		result, err := c.Account.Usage(ctx, protocol.UsageParams{Since: o.since})
 		if err != nil {
 			return err
@@ -20,19 +21,23 @@ func usage(ctx context.Context, o *options) error {
 		if o.json {
 			return printJSON(result)
 		}
-		if err := printRows(result.Rows); err != nil {
-			return err
-		}
-		return printBars(result)
+		return printUsage(t.out, result)
 	})
 }
 
-func printRows(rows []protocol.UsageRow) error {
+func printUsage(w io.Writer, result protocol.UsageResult) error {
+	if err := printRows(w, result.Rows); err != nil {
+		return err
+	}
+	return printBars(w, result)
+}
+
+func printRows(w io.Writer, rows []protocol.UsageRow) error {
 	if len(rows) == 0 {
-		fmt.Println("No calls in this period.")
+		fmt.Fprintln(w, "No calls in this period.")
 		return nil
 	}
-	out := newTable()
+	out := newTable(w)
 	out.row("DAY", "MODEL", "CALLS", "INPUT", "OUTPUT", "CACHE HITS", "COST")
 	var total llm.Usage
 	calls, estimated, cost, unpriced := 0, 0, 0.0, ""
@@ -56,11 +61,11 @@ func hitRate(u llm.Usage) string {
 	return fmt.Sprintf("%.0f%%", 100*float64(u.CacheReadTokens)/float64(max(u.InputTokens, 1)))
 }
 
-func printBars(result protocol.UsageResult) error {
+func printBars(w io.Writer, result protocol.UsageResult) error {
 	if len(result.Budgets)+len(result.Quotas) > 0 {
-		fmt.Println()
+		fmt.Fprintln(w)
 	}
-	out := newTable()
+	out := newTable(w)
 	for _, b := range result.Budgets {
 		share := 1.0
 		if b.LimitUSD > 0 {
