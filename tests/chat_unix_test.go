@@ -68,12 +68,22 @@ func TestChatCancelsAndGivesBackWhatTheModelNeverSaw(t *testing.T) {
 	p.sees("and kind")
 	p.types(ctrlC)
 	p.sees("Stopped.", cost, "» Be brief↵and kind")
-	p.enters(ctrlU+"/retry", "Went on", cost, idle)
+	p.enters("/retry", "Went on", cost, idle)
 	lacks(t, w.last().Body, "Be brief")
 	equal(t, strings.Count(w.last().Body, "Tell me"), 1)
 
 	w.script(hang("Again "))
 	p.enters("More", "Again ")
+	p.types(ctrlC)
+	p.sees("Stopped.", cost, idle)
+	w.script(hang("Summary "))
+	p.enters("/compact", "Summarising")
+	w.request(4)
+	p.types(ctrlC)
+	p.sees("Cancelled.", idle)
+
+	w.script(hang("Last "))
+	p.enters("More", "Last ")
 	must(t, p.cmd.Process.Signal(syscall.SIGTERM))
 	p.ends(0)
 }
@@ -120,7 +130,9 @@ func TestChatShowsDiffsAndUndoesThem(t *testing.T) {
 	p.enters("/undo", "left alone:\n  b.txt", "\n? ")
 	p.enters("y", "Files restored: 2", "» Change it")
 	equal(t, []any{w.read("project/a.txt"), w.read("project/b.txt"), w.exists("project/c.txt")}, []any{"old\n", "mine\n", false})
-	p.enters(ctrlU+"/redo", "is back", idle)
+	p.enters("/redo", "is back", idle)
+	p.types(up + up)
+	p.sees("Change it")
 	equal(t, w.read("project/a.txt")+w.read("project/c.txt"), "new\nmade\n")
 }
 

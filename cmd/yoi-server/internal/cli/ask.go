@@ -45,7 +45,7 @@ func ask(ctx context.Context, o *options) error {
 		var result protocol.SendResult
 		if err == nil {
 			result, err = c.Sessions.Send(whileRead(ctx), protocol.SendParams{SessionParams: s.SessionParams, Content: content})
-			if s.unused = s.unused && !t.lastTurn().began; s.unused {
+			if err != nil && s.unused && !t.lastTurn().began {
 				s.leave(c.Sessions)
 				s = openedSession{}
 			}

@@ -43,9 +43,11 @@ type Console struct {
 	midLine    bool
 	unfinished []byte
 
-	draft   string
-	history history
-	pastes  pastes
+	draft string
+	// givenBack says that the draft was put there, and no key has been pressed since.
+	givenBack bool
+	history   history
+	pastes    pastes
 }
 
 // Open returns the user's terminal, or nil if there is none that can edit a line. It is drawn on stderr. If stdin is a

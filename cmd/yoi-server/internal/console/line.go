@@ -150,6 +150,12 @@ func (l *line) GetKey() (string, error) {
 		}
 		key := usualName(c.keys[0])
 		c.keys = c.keys[1:]
+		if l.isMessage && c.givenBack {
+			if c.givenBack = false; key == "/" {
+				c.history = append(c.history, l.text())
+				l.buffer.ReplaceAndRepaint(0, "")
+			}
+		}
 		_, isBound := readline.GlobalKeyMap.Lookup(keys.Code(key))
 		if pasted, ok := strings.CutPrefix(key, pasteStart); ok {
 			l.buffer.InsertAndRepaint(c.pastes.fold(pasted))

@@ -37,14 +37,15 @@ func (c *Console) Message(ctx context.Context, p Prompt) (string, error) {
 	}
 }
 
-// GiveBack puts text into the next message's line, before anything that is there.
+// GiveBack puts text into the next message's line, before anything that is there. If the next key is a slash, the
+// line moves to the history instead: a command typed at its end would be sent along with it.
 func (c *Console) GiveBack(text string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.draft != "" {
 		text += "\n"
 	}
-	c.draft = c.pastes.fold(text) + c.draft
+	c.draft, c.givenBack = c.pastes.fold(text)+c.draft, true
 }
 
 // DropKeys discards what was typed and not yet used.
