@@ -39,7 +39,8 @@ def lines_of(view):
 
 
 def shown(views, plan=None):
-    return [line for view in views for line in lines_of(view)] + [f"plan: {s['text']} {s['status']}" for s in plan or ()]
+    steps = [f"plan: {step['text']} {step['status']}" for step in plan or ()]
+    return [line for view in views for line in lines_of(view)] + steps
 
 
 class Fixtures(unittest.TestCase):
