@@ -1,5 +1,7 @@
 -- The transcript: a buffer of items, each followed by a blank line. Blocks interleave and are taken back,
 -- so any item can change.
+local render = require("yoi.render")
+
 local M = {}
 
 ---@class yoi.Item
@@ -116,10 +118,20 @@ function M.remove(id)
   end
 end
 
+---Moves an item to the end with new text, or removes it if there is none.
+---@param text? string
+---@param id string
+function M.renew(text, id)
+  M.remove(id)
+  if text then
+    M.put(text, id)
+  end
+end
+
 ---Shows words that are not the model's.
 ---@param text string
 function M.note(text)
-  M.put("**Yoi:** " .. text)
+  M.put(render.note(text))
 end
 
 function M.clear()

@@ -1,62 +1,66 @@
--- What the server's notifications and requests do, by method.
+-- What the server's notifications and requests do, beside changing the transcript.
+local account = require("yoi.account")
 local approvals = require("yoi.approvals")
 local buffers = require("yoi.buffers")
 local chat = require("yoi.chat")
+local draft = require("yoi.draft")
 local outbox = require("yoi.outbox")
 local render = require("yoi.render")
 local status = require("yoi.status")
-local window = require("yoi.window")
+local transcript = require("yoi.transcript")
 
 ---@type table<string, fun(params: table): any>
-return {
+local requests = {
   ["fs/read"] = buffers.read,
   ["fs/write"] = buffers.write,
   ["tool/approve"] = approvals.ask,
-  ["block/start"] = render.block,
-  ["block/delta"] = render.delta,
-  ["tool/start"] = render.tool_start,
-  ["call/start"] = status.update,
-  ["call/end"] = status.update,
-  ["session/compacted"] = status.update,
-
+  ["user/ask"] = approvals.ask,
   ["tool/call"] = function()
     return { content = "This tool belongs to the program that began the session.", isError = true }
   end,
-  ["turn/start"] = function(turn)
+}
+
+local function forget_steers()
+  outbox.steers = {}
+  chat.remove("steers")
+end
+
+---@type table<string, fun(params: table)>
+local notifications = {
+  ["auth/open"] = account.open_page,
+  ["call/start"] = status.update,
+  ["call/end"] = status.update,
+  ["session/compacted"] = status.update,
+  ["session/updated"] = status.update,
+  ["turn/steered"] = forget_steers,
+
+  ["turn/start"] = function()
     outbox.turn_began()
     status.update({ busy = true })
-    render.user(turn.content)
-  end,
-  ["turn/steered"] = function(steer)
-    render.user(steer.content)
   end,
   ["turn/end"] = function(turn)
+    approvals.withdraw()
     status.update({ busy = false })
-    if turn.stopReason ~= "stop" and not turn.error then
-      chat.note("Stopped: " .. turn.stopReason:gsub("_", " ") .. ".")
-    end
-    for _, content in ipairs(turn.unsent) do
-      window.restore_input(render.text(content))
-    end
-  end,
-  ["call/retry"] = function(retry)
-    vim.iter(retry.discardedBlockIds):each(chat.remove)
-    chat.note(("%s. Trying %s."):format(retry.message:gsub("%.$", ""), retry.model))
-  end,
-  ["tool/output"] = function(output)
-    chat.append(output.delta, output.toolCallId)
+    forget_steers()
+    vim.iter(turn.unsent):rev():each(draft.restore)
   end,
   ["tool/end"] = function(result)
     approvals.withdraw(result.toolCallId)
-    render.tool_end(result)
+    status.update(result.spending or {})
     buffers.refresh()
   end,
-  ["session/warning"] = function(warning)
-    chat.note(warning.message)
+  ["job/updated"] = function(job)
+    local jobs = status.now.jobs or {}
+    jobs[job.jobId] = job.status == "running" or nil
+    status.update({ jobs = jobs })
+    chat.renew(render.note("Background job " .. render.job(job)), "job/" .. job.jobId)
   end,
   exit = function(exit)
     approvals.withdraw()
-    status.update({ busy = false })
+    transcript.abandon()
+    vim.iter(outbox.steers):rev():each(draft.restore)
+    forget_steers()
+    status.update({ busy = false, jobs = {} })
     local cause = exit.signal ~= 0 and "signal " .. exit.signal or "status " .. exit.code
     chat.note(
       ("The server ended with %s. The session is saved, and your next message carries it on. Its log is in %s."):format(
@@ -66,3 +70,16 @@ return {
     )
   end,
 }
+
+---@param method string
+---@param params table
+---@return any
+return function(method, params)
+  if requests[method] then
+    return requests[method](params)
+  end
+  transcript.follow(method, params)
+  if notifications[method] then
+    notifications[method](params)
+  end
+end

@@ -23,7 +23,7 @@ local function check_providers()
     end
   end
   if not ready then
-    vim.health.error("no provider is ready", "Run `yoi-server login`, or start Ollama.")
+    vim.health.error("no provider is ready", "Run `:Yoi login`, or start Ollama.")
   end
 end
 

@@ -1,9 +1,12 @@
-local approvals = require("yoi.approvals")
 local chat = require("yoi.chat")
 local config = require("yoi.config")
-local pickers = require("yoi.pickers")
-local session = require("yoi.session")
+local dispatch = require("yoi.dispatch")
+local draft = require("yoi.draft")
+local server = require("yoi.server")
+local subcommands = require("yoi.subcommands")
 local window = require("yoi.window")
+
+server.listener = require("yoi.events")
 
 local M = {}
 
@@ -16,26 +19,16 @@ end
 
 M.status = require("yoi.status").line
 
----@type table<string, fun()>
-local actions = {
-  allow = approvals.allow,
-  always = approvals.always,
-  cancel = session.cancel,
-  deny = approvals.deny,
-  model = pickers.model,
-  new = session.new,
-  sessions = pickers.session,
-  undo = session.undo,
-}
+local KEYS = { ga = "allow", gA = "always", go = "options", gd = "deny", ["<C-c>"] = "cancel" }
 
-local function submit()
-  session.send(window.take_input())
-end
+local submit = server.async(function()
+  dispatch.input(window.take_input())
+end)
 
 local function map_keys()
   for _, buffer in ipairs({ chat.buffer(), window.input() }) do
-    for key, action in pairs({ ga = "allow", gA = "always", gd = "deny", ["<C-c>"] = "cancel" }) do
-      vim.keymap.set("n", key, actions[action], { buffer = buffer, desc = "Yoi: " .. action })
+    for key, name in pairs(KEYS) do
+      vim.keymap.set("n", key, server.async(subcommands[name].run), { buffer = buffer, desc = "Yoi: " .. name })
     end
   end
   vim.keymap.set("n", "<CR>", submit, { buffer = window.input(), desc = "Yoi: send" })
@@ -45,16 +38,13 @@ end
 ---@param command vim.api.keyset.create_user_command.command_args
 function M.run(command)
   if command.range > 0 then
-    session.attach(command.line1, command.line2)
+    draft.attach(command.line1, command.line2)
   end
   local words = vim.trim(command.args)
   window.open(words == "")
   map_keys()
-  local action = actions[words:lower()]
-  if action then
-    action()
-  elseif words ~= "" then
-    session.send(words)
+  if words ~= "" then
+    server.async(command.bang and dispatch.message or dispatch.command_line)(words)
   end
 end
 
@@ -62,11 +52,13 @@ end
 ---@param line string
 ---@return string[]
 function M.complete(lead, line)
-  local names = vim.tbl_filter(function(name)
-    return vim.startswith(name, lead) and not line:find("Yoi%s+%S+%s")
-  end, vim.tbl_keys(actions))
-  table.sort(names)
-  return names
+  local before = line:sub(1, #line - #lead):match("Yoi!?%s+(.-)%s*$")
+  local words = before == "" and vim.tbl_keys(subcommands) or vim.tbl_get(subcommands, before or "", "choices") or {}
+  local matches = vim.tbl_filter(function(word)
+    return vim.startswith(word, lead)
+  end, words)
+  table.sort(matches)
+  return matches
 end
 
 return M

@@ -1,4 +1,4 @@
--- The messages that were sent and whose turns have not begun. Turns begin in the order of their messages.
+-- The messages that were sent and are not yet stored. Turns begin in the order of their messages.
 local M = {}
 
 ---@type table[]
@@ -23,5 +23,9 @@ function M.take(message)
   end, messages)
   return #messages < count
 end
+
+---The messages that wait to join the running turn.
+---@type yoi.Part[][]
+M.steers = {}
 
 return M

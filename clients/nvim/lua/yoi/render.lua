@@ -1,31 +1,7 @@
--- Turns notifications and stored messages into the transcript's Markdown.
-local chat = require("yoi.chat")
-
+-- Writes the transcript's Markdown.
 local M = {}
 
----@class yoi.Diff
----@field oldText? string
----@field newText string
-
----@class yoi.Part
----@field type string
----@field text? string
----@field synthetic? boolean
----@field path? string
----@field startLine? integer
----@field endLine? integer
----@field toolCallId? string
----@field title? string
----@field content? yoi.Part[]
----@field isError? boolean
----@field status? string
----@field diff? yoi.Diff
-
 local RESULT_LINES = 6
-
----The titles of the tool calls that have not ended.
----@type table<string, string>
-local titles = {}
 
 ---Returns a run of backticks that nothing in the text can close.
 ---@param text string
@@ -46,35 +22,75 @@ local function fenced(text, language)
   return "\n" .. fence .. language .. "\n" .. text:gsub("\n$", "") .. "\n" .. fence
 end
 
----@param diff? yoi.Diff
+---@param text string
 ---@return string
-function M.diff(diff)
-  if not diff then
-    return ""
-  end
-  local unified = vim.text.diff or vim.diff ---@diagnostic disable-line: deprecated
-  return fenced(unified(diff.oldText or "", diff.newText, { ctxlen = 3 }) --[[@as string]], "diff")
+function M.code(text)
+  local tick = ticks(text, 1)
+  return table.concat({ tick, text, tick }, #tick > 1 and " " or "")
 end
 
----The title's first line comes again at the keys, from where a tall question's top is out of sight.
----@param title string
----@param diff? yoi.Diff
+---@param path string
 ---@return string
-function M.question(title, diff)
-  local tick = ticks(title, 1)
-  local reminder = table.concat({ tick, title:match("[^\n]*"), tick }, " ")
-  local keys = "`ga` allow · `gA` allow for this session · `gd` deny"
-  return ("**Allow this?**%s%s\n%s\n%s"):format(fenced(title, ""), M.diff(diff), reminder, keys)
+function M.path(path)
+  return M.code(vim.fn.fnamemodify(path, ":~:."))
+end
+
+---Marks words that are not the model's.
+---@param text string
+---@return string
+function M.note(text)
+  return "**Yoi:** " .. text
+end
+
+---@param change { diff?: yoi.Diff, diffs?: yoi.Diff[] }
+---@return string
+function M.diffs(change)
+  local unified = vim.text.diff or vim.diff ---@diagnostic disable-line: deprecated
+  local shown = ""
+  for _, diff in ipairs(change.diffs or { change.diff }) do
+    local hunks = unified(diff.oldText or "", diff.newText, { ctxlen = 3 }) --[[@as string]]
+    local remark = diff.note or (diff.deleted and "deleted")
+    shown = shown .. "\n" .. M.path(diff.path) .. (remark and " (" .. remark .. ")" or "")
+    shown = shown .. (hunks ~= "" and fenced(hunks, "diff") or "")
+  end
+  return shown
+end
+
+---The title's first line comes again at the keys, from where a tall request's top is out of sight.
+---@param request yoi.Request
+---@return string
+function M.approval(request)
+  local why = request.reason and "Why you are asked: " .. request.reason
+  local lines = { "**Allow this?**" .. fenced(request.title, "") .. M.diffs(request), why }
+  table.insert(lines, M.code(request.title:match("[^\n]*")))
+  table.insert(lines, "`ga` allow · `gA` allow for this session · `gd` deny")
+  for _, option in ipairs(request.options or {}) do
+    table.insert(lines, "`go` " .. option.label)
+  end
+  return table.concat(lines, "\n")
+end
+
+---@param request yoi.Request
+---@return string
+function M.questions(request)
+  local lines = { ("**%s**"):format(request.title or "The model asks:") }
+  for _, question in ipairs(request.questions) do
+    table.insert(lines, question.text)
+    for _, option in ipairs(question.options) do
+      table.insert(lines, "- " .. option)
+    end
+  end
+  return table.concat(lines, "\n") .. "\n`ga` answer · `gd` decline"
 end
 
 ---@param part yoi.Part
 ---@return string
-function M.label(part)
+local function label(part)
   if part.type ~= "file" then
     return part.text or ("[" .. part.type .. "]")
   end
   local lines = part.startLine and (":%d-%d"):format(part.startLine, part.endLine or part.startLine) or ""
-  return "`" .. vim.fn.fnamemodify(part.path, ":~:.") .. lines .. "`"
+  return M.path(part.path .. lines)
 end
 
 ---@param content yoi.Part[]
@@ -83,73 +99,78 @@ function M.text(content)
   local said = vim.tbl_filter(function(part)
     return not part.synthetic
   end, content)
-  return table.concat(vim.tbl_map(M.label, said), "\n")
-end
-
----@param content yoi.Part[]
-function M.user(content)
-  local text = M.text(content)
-  if text ~= "" then
-    chat.put("## You\n\n" .. text .. "\n\n## Yoi")
-  end
+  return table.concat(vim.tbl_map(label, said), "\n")
 end
 
 ---@param text string
 ---@return string
-local function quoted(text)
+function M.quoted(text)
   return (text:gsub("\n", "\n> "))
 end
 
----@param block { blockId: string, type: string, toolCallId: string, name: string }
-function M.block(block)
-  if block.type == "thinking" then
-    chat.put("> ", block.blockId)
-  elseif block.type == "tool_use" then
-    titles[block.toolCallId] = block.name
+---@param output string
+---@return string
+function M.uncoloured(output)
+  return (output:gsub("\27%[[%d;]*%a", ""))
+end
+
+---@param tool yoi.Tool
+---@return string
+local function tool_call(tool)
+  local heading = "▸ " .. (tool.title or tool.name)
+  if tool.status == "running" then
+    return heading .. "\n" .. M.uncoloured(tool.output)
   end
-end
-
----@param block { blockId: string, type: string, delta: string }
-function M.delta(block)
-  if block.type == "text" then
-    chat.append(block.delta, block.blockId)
-  elseif block.type == "thinking" then
-    chat.append(quoted(block.delta), block.blockId)
-  end
-end
-
----@param call { toolCallId: string, title: string }
-function M.tool_start(call)
-  titles[call.toolCallId] = call.title
-  chat.put("▸ " .. call.title .. "\n", call.toolCallId)
-end
-
----@param result { toolCallId: string, status: string, content: yoi.Part[], diff?: yoi.Diff }
-function M.tool_end(result)
-  local lines = vim.split(M.text(result.content), "\n", { trimempty = true })
+  local lines = vim.split(M.uncoloured(M.text(tool.content or {})), "\n", { trimempty = true })
   local more = #lines > RESULT_LINES and ("\n… %d more lines"):format(#lines - RESULT_LINES) or ""
-  local body = result.diff and M.diff(result.diff)
-    or fenced(table.concat(vim.list_slice(lines, 1, RESULT_LINES), "\n") .. more, "")
-  chat.put(("▸ %s (%s)%s"):format(titles[result.toolCallId] or "tool", result.status, body), result.toolCallId)
-  titles[result.toolCallId] = nil
+  local result = #lines > 0 and fenced(table.concat(vim.list_slice(lines, 1, RESULT_LINES), "\n") .. more, "") or ""
+  return ("%s (%s)%s%s"):format(heading, tool.status, tool.diff and "" or result, M.diffs(tool))
 end
 
----@param message { role: string, content: yoi.Part[] }
-function M.message(message)
-  if message.role == "user" then
-    M.user(message.content)
-    return
+---@param block yoi.Block
+---@return string
+function M.block(block)
+  if block.tool then
+    return tool_call(block.tool)
   end
-  for _, part in ipairs(message.content) do
-    if part.type == "tool_use" then
-      titles[part.toolCallId] = part.title
-    elseif part.type == "tool_result" then
-      local status = part.status or (part.isError and "error" or "ok")
-      M.tool_end({ toolCallId = part.toolCallId, status = status, content = part.content or {}, diff = part.diff })
-    else
-      chat.put(part.type == "thinking" and "> " .. quoted(part.text) or M.label(part))
-    end
-  end
+  return block.type == "thinking" and "> " .. M.quoted(block.text) or block.text
+end
+
+---@param notice yoi.Notice
+---@return string
+function M.notice(notice)
+  return M.note(
+    notice.model and ("%s. Trying %s."):format(notice.message:gsub("%.$", ""), notice.model) or notice.message
+  )
+end
+
+local CURES = { auth = "`:Yoi login` signs in, and ", budget = "`:Yoi budget` changes a cap, and " }
+
+---Says why a turn ended early, and how to go on.
+---@param turn yoi.Turn
+---@return string
+function M.ending(turn)
+  local why = turn.error and turn.error.message or ("Stopped: %s."):format((turn.stopReason:gsub("_", " ")))
+  local cure = CURES[vim.tbl_get(turn, "error", "data", "kind") or turn.stopReason] or ""
+  return M.note(why .. "\n" .. cure .. "`:Yoi retry` goes on.")
+end
+
+local BOXES = { in_progress = "[>]", completed = "[x]" }
+
+---@param steps yoi.Plan
+---@return string
+function M.plan(steps)
+  return vim.iter(steps):fold("**Plan**", function(text, step)
+    return ("%s\n- %s %s"):format(text, BOXES[step.status] or "[ ]", step.text)
+  end)
+end
+
+---@param job yoi.Job
+---@return string
+function M.job(job)
+  local state = job.exitCode and "exited with " .. job.exitCode or job.status
+  local ports = #job.ports > 0 and " on port " .. table.concat(job.ports, ", ") or ""
+  return ("%s (%s%s)"):format(M.code(job.command:match("[^\n]*")), state, ports)
 end
 
 return M

@@ -4,23 +4,26 @@ local config = require("yoi.config")
 
 local M = {}
 
----What answers the server's notifications and requests, by method. "exit" is told of its end.
----@type table<string, fun(params: table): any>
-M.handlers = {}
+---Takes the server's notifications, and answers its requests. The method "exit" tells of its end.
+---@type fun(method: string, params: table): any
+M.listener = function() end
 
 ---@type vim.lsp.rpc.PublicClient?
 local client
 
+---@alias yoi.Caller { thread: thread, method: string, id?: integer }
+
 ---The coroutines that wait for a reply, oldest first.
----@type thread[]
+---@type yoi.Caller[]
 local callers = {}
 
----@param caller thread
+---@param caller yoi.Caller
 ---@param result? table
-local function resume(caller, result)
+---@param failure? yoi.Failure
+local function resume(caller, result, failure)
   for index, waiting in ipairs(callers) do
     if waiting == caller then
-      assert(coroutine.resume(table.remove(callers, index), result))
+      assert(coroutine.resume(table.remove(callers, index).thread, result, failure))
       return
     end
   end
@@ -51,7 +54,7 @@ end
 ---@param params table
 ---@return any
 local function handle(method, params)
-  return M.handlers[method] and M.handlers[method](without_nulls(params)) or vim.NIL
+  return M.listener(method, without_nulls(params)) or vim.NIL
 end
 
 ---@return vim.lsp.rpc.PublicClient
@@ -68,30 +71,54 @@ local function start()
       vim.iter(vim.list_slice(callers)):each(resume)
     end),
   })
-  local hello = { clientInfo = { name = "yoi.nvim" }, capabilities = { approvals = true, fs = true } }
+  local capabilities = { approvals = true, fs = true, questions = true }
+  local hello = { clientInfo = { name = "yoi.nvim" }, capabilities = capabilities }
   started.request("initialize", hello, function() end)
   return started
 end
 
----Asks the server from within a coroutine. A failure or the server's end is shown, and gives nil.
+---Asks the server from within a coroutine. If the server ends first, there is neither a result nor a failure.
+---@param method string
+---@param params table
+---@return table? result
+---@return yoi.Failure? failure
+function M.try(method, params)
+  local missing = not client and M.missing()
+  if missing then
+    return nil, { message = missing }
+  end
+  client = client or start()
+  local caller = { thread = coroutine.running(), method = method }
+  table.insert(callers, caller)
+  caller.id = select(
+    2,
+    client.request(method, params, function(failure, result)
+      resume(caller, without_nulls(result), without_nulls(failure))
+    end)
+  )
+  return coroutine.yield()
+end
+
+---Is like `try`, but shows a failure.
 ---@param method string
 ---@param params table
 ---@return table?
 function M.request(method, params)
-  local missing = not client and M.missing()
-  if missing then
-    return chat.note(missing)
+  local result, failure = M.try(method, params)
+  if failure then
+    chat.note(failure.message)
   end
-  client = client or start()
-  local caller = coroutine.running()
-  table.insert(callers, caller)
-  client.request(method, params, function(failure, result)
-    if failure then
-      chat.note(failure.message)
+  return result
+end
+
+---Cancels the requests of one method that are still waiting.
+---@param method string
+function M.cancel(method)
+  for _, caller in ipairs(callers) do
+    if client and caller.method == method then
+      client.notify("$/cancelRequest", { id = caller.id })
     end
-    resume(caller, without_nulls(result))
-  end)
-  return coroutine.yield()
+  end
 end
 
 ---Returns a function that runs `body` in a coroutine, where it may make requests.
