@@ -46,7 +46,7 @@ func TestACPAnnouncesAndRunsTheUsersCommands(t *testing.T) {
 	w.write("project/.claude/commands/fix.md", "---\nargument-hint: number\n---\nFix issue $1.")
 	w.write("project/.claude/commands/undo.md", "Never ours.")
 	e := w.acpSession(nil)
-	has(t, e.awaitUpdate("available_commands_update"), "availableCommands.#.name", `["compact","undo","redo","usage","fix"]`, "availableCommands.4.input.hint", `"number"`)
+	has(t, e.awaitUpdate("available_commands_update"), "availableCommands.#.name", `["compact","undo","redo","retry","usage","fix"]`, "availableCommands.5.input.hint", `"number"`)
 	w.write("project/.agents/commands/new.md", "New.")
 	e.prompt("/fix 12")
 	contains(t, w.last().Body, "Fix issue 12.")

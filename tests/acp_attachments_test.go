@@ -1,7 +1,10 @@
 package tests
 
 import (
+	"bytes"
 	"encoding/base64"
+	"image"
+	"image/png"
 	"strings"
 	"testing"
 )
@@ -9,6 +12,9 @@ import (
 func TestACPAttachments(t *testing.T) {
 	w := newWorld(t)
 	picture, pdf := pngData(2), "%PDF-1.7\n\xe2\xe3\x00"
+	var wide bytes.Buffer
+	must(t, png.Encode(&wide, image.NewGray(image.Rect(0, 0, 9000, 2))))
+	w.write("project/wide.png", wide.String())
 	for name, content := range map[string]string{
 		"a b.txt": "alpha\nbeta\ngamma\ndelta\n", "a.png": string(picture), "a.pdf": pdf, "big.log": strings.Repeat("x", 8<<20+1),
 	} {
@@ -30,6 +36,7 @@ func TestACPAttachments(t *testing.T) {
 		"lines with colon": {link(folder + "a%20b.txt#L2:3"), "beta gamma", "alpha delta", 0},
 		"lines with dash":  {link(folder + "a%20b.txt#L2-L3"), "beta gamma", "alpha delta", 0},
 		"a linked image":   {link(folder + "a.png"), "", "", 1},
+		"a large image":    {link(folder + "wide.png"), "scaled 9000x2", "", 1},
 		"a folder":         {link("file://" + w.cwd), w.cwd + " big.log", "alpha", 0},
 		"a missing file":   {link(folder + "absent"), w.cwd + "/absent", "", 0},
 		"a linked PDF":     {link(folder + "a.pdf"), w.cwd + "/a.pdf", "%PDF", 0},

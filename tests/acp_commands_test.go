@@ -42,6 +42,17 @@ func TestACPUndoCoversCommandsAndCanBeRedone(t *testing.T) {
 	contains(t, w.last().Body, "Zanzibar")
 }
 
+func TestACPRetryGoesOnWithoutASecondMessage(t *testing.T) {
+	w := newWorld(t)
+	w.script(refuse(fake.Auth), say("Whole"))
+	e := w.acpSession(nil)
+	e.refused(acpLoginNeeded, "session/prompt", promptOf("Zanzibar"))
+	equal(t, e.prompt("/retry"), "Whole")
+	equal(t, w.last().Body, w.request(1).Body)
+	contains(t, e.prompt("/retry"), "no failed or stopped turn")
+	equal(t, len(w.fake.Requests()), 2)
+}
+
 func TestACPCompactReplacesTheHistory(t *testing.T) {
 	w := newWorld(t)
 	e := w.acpSession(nil)

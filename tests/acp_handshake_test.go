@@ -23,8 +23,8 @@ func TestACPOffersATerminalLoginOnlyToEditorsThatHaveOne(t *testing.T) {
 	}
 	program, err := filepath.EvalSymlinks(binary)
 	must(t, err)
-	hello(obj{}, "#.id", `["existing"]`)
-	hello(obj{"auth": obj{"terminal": true}}, "#.id", `["existing","login"]`, "1.type", `"terminal"`, "1.args", `["login"]`, "1._meta", "")
+	hello(obj{}, "#.id", `["existing","chatgpt"]`)
+	hello(obj{"auth": obj{"terminal": true}}, "#.id", `["existing","login","chatgpt"]`, "1.type", `"terminal"`, "1.args", `["login"]`, "1._meta", "")
 	hello(obj{"_meta": obj{"terminal-auth": true}}, "1._meta.terminal-auth.[command,args]", jsonOf([]any{program, []string{"login"}}))
 }
 

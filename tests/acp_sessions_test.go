@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"slices"
+	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -70,6 +71,30 @@ func TestACPLoadReplaysANativeSession(t *testing.T) {
 	contains(t, w.last().Body, "Fix it", "Done.", "And now?")
 }
 
+func TestACPLoadShowsNoticesAndWhyATurnEnded(t *testing.T) {
+	w := newWorld(t)
+	w.configure("fallback = [\"t-gemini/m\"]\n")
+	look := use("glob", `{"pattern":"*"}`)
+	look.Text = "Looking."
+	w.script(fake.Reply{Error: &fake.Error{Status: 400, Message: "No such luck"}}, look, refuse(fake.Quota), say("Whole."))
+	e := w.acpSession(nil)
+	e.refused(acpInternal, "session/prompt", promptOf("One"))
+	e.prompt("Two")
+	e.finish()
+
+	other := w.acp(nil)
+	other.reopen("session/load", e.session)
+	notes := other.notes()
+	equal(t, len(notes), 2)
+	contains(t, notes[0], "No such luck")
+	contains(t, notes[1], "Trying t-gemini/m")
+	var shown []string
+	for _, text := range other.seen("session/update").Get("#.update.content.text").Array() {
+		shown = append(shown, strings.Fields(text.Str)[0])
+	}
+	equal(t, shown, []string{"One", ">", "Two", "Looking.", ">", "Whole."})
+}
+
 func TestACPLoadPairsCallsAndResultsAcrossPages(t *testing.T) {
 	w := newWorld(t)
 	w.write("project/a.txt", "text")
@@ -118,7 +143,7 @@ func TestACPCloseCancelsTheTurnAndFreesTheSession(t *testing.T) {
 	e.call("session/close", e.params(nil))
 	has(t, e.result(turn), "stopReason", `"cancelled"`)
 	second.reopen("session/load", e.session)
-	equal(t, second.shown("agent_message_chunk"), "Half")
+	equal(t, second.shown("agent_message_chunk"), "Half\n\n> **Yoi:** Stopped: cancelled.\n\n")
 	e.refused(acpNotFound, "session/prompt", promptOf("Closed"))
 }
 
@@ -134,7 +159,7 @@ func TestACPDeleteErasesASession(t *testing.T) {
 func TestACPOffersTheCommandsAfterTheReplyAndOnceMore(t *testing.T) {
 	e := newWorld(t).acpSession(nil)
 	for range 2 {
-		has(t, e.awaitUpdate("available_commands_update"), "availableCommands.#.name", `["compact","undo","redo","usage"]`)
+		has(t, e.awaitUpdate("available_commands_update"), "availableCommands.#.name", `["compact","undo","redo","retry","usage"]`)
 	}
 	first := func(path string) int {
 		return slices.IndexFunc(e.all(), func(m gjson.Result) bool { return m.Get(path).Str == e.session })

@@ -98,8 +98,8 @@ export class Editor extends EventEmitter {
   }
 }
 
-export async function start(t, clientCapabilities = {}) {
-  const world = await startWorld();
+export async function start(t, clientCapabilities = {}, fakeFlags = []) {
+  const world = await startWorld(fakeFlags);
   const editors = [];
   t.after(() => Promise.all(editors.map((editor) => editor.stop())).finally(world.stop));
   const connect = async () => {

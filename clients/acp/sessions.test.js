@@ -27,8 +27,8 @@ test("the handshake answers 1, and offers a terminal only to those that take one
   const { editor } = await start(t);
   const kinds = (hello) => hello.authMethods.map((method) => method.type ?? "agent");
   const hello = (clientCapabilities) => editor.ask("initialize", { protocolVersion: 1, clientCapabilities });
-  assert.deepEqual(kinds(editor.hello), ["agent"]);
-  assert.deepEqual(kinds(await hello({ auth: { terminal: true } })), ["agent", "terminal"]);
+  assert.deepEqual(kinds(editor.hello), ["agent", "agent"]);
+  assert.deepEqual(kinds(await hello({ auth: { terminal: true } })), ["agent", "terminal", "agent"]);
   assert.deepEqual((await hello({ _meta: { "terminal-auth": true } })).authMethods[1]._meta["terminal-auth"].args, [
     "login",
   ]);
@@ -36,6 +36,19 @@ test("the handshake answers 1, and offers a terminal only to those that take one
   assert.equal(next.protocolVersion, 1);
   await editor.ask("authenticate", { methodId: editor.hello.authMethods[0].id });
   assert.deepEqual((await editor.ask("session/list", {})).sessions, []);
+});
+
+test("a sign-in's page goes to an editor that can open it", async (t) => {
+  const { editor } = await start(t, { elicitation: { url: {} } }, ["-sign-in"]);
+  editor.handlers["elicitation/create"] = async ({ url }) => {
+    await fetch(url);
+    return { action: "accept" };
+  };
+  await editor.ask("authenticate", { methodId: "chatgpt" });
+  assert.equal(
+    editor.sent("elicitation/complete")[0].elicitationId,
+    editor.sent("elicitation/create")[0].elicitationId,
+  );
 });
 
 test("with no model named, a metered one is not chosen and the login is offered", async (t) => {
@@ -77,7 +90,7 @@ test("the commands follow the reply that names the session", async (t) => {
   assert(editor.messages.indexOf(offer) > editor.messages.findIndex((m) => m.result?.sessionId));
   assert.deepEqual(
     offer.params.update.availableCommands.map((c) => c.name),
-    ["compact", "undo", "redo", "usage"],
+    ["compact", "undo", "redo", "retry", "usage"],
   );
 });
 

@@ -10,11 +10,12 @@ import { createInterface } from "node:readline";
 assert(process.env.YOI_TEST_BIN, "run the tests through the script named test");
 export const serverPath = join(process.env.YOI_TEST_BIN, "yoi-server");
 
-export async function startWorld() {
+export async function startWorld(fakeFlags = []) {
   const home = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "yoi-")));
   const [cwd, config] = [join(home, "project"), join(home, "config")];
   fs.mkdirSync(cwd);
-  const fake = spawn(join(process.env.YOI_TEST_BIN, "fakeprovider"), ["-config-dir", config, "-exit-with-stdin"]);
+  const flags = ["-config-dir", config, "-exit-with-stdin", ...fakeFlags];
+  const fake = spawn(join(process.env.YOI_TEST_BIN, "fakeprovider"), flags);
   const [url] = await once(createInterface(fake.stdout), "line");
   return {
     home,

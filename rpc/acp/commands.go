@@ -12,14 +12,31 @@ import (
 	sdk "github.com/coder/acp-go-sdk"
 
 	"yoi/internal/protocol"
+	"yoi/internal/queue"
 	"yoi/internal/strictjson"
 )
 
 // registerDelay is how long Zed may need after a reply before it takes a session's updates.
 const registerDelay = 200 * time.Millisecond
 
-// An action carries out a command, and returns the Markdown that answers it.
-type action func(*server, context.Context, *view) (string, error)
+// An action carries out a command.
+type action func(*server, context.Context, *view) (sdk.StopReason, error)
+
+// answering makes an action of a function that returns its answer as Markdown.
+func answering(run func(*server, context.Context, *view) (string, error)) action {
+	return func(s *server, ctx context.Context, v *view) (sdk.StopReason, error) {
+		text, err := run(s, ctx, v)
+		if err != nil {
+			return "", err
+		}
+		return v.answer(text), nil
+	}
+}
+
+func (v *view) answer(text string) sdk.StopReason {
+	v.send(sdk.UpdateAgentMessageText(text))
+	return sdk.StopReasonEndTurn
+}
 
 type command struct {
 	name, description string
@@ -28,21 +45,41 @@ type command struct {
 
 func commands() []command {
 	return []command{
-		{"compact", "Summarise the session to make room", (*server).compact},
-		{"undo", "Undo the last turn, with what its edits and commands did to files", (*server).undo},
-		{"redo", "Take back the last undo", (*server).redo},
-		{"usage", "Show cost, context, budgets and quotas", (*server).usage},
+		{"compact", "Summarise the session to make room", answering((*server).compact)},
+		{"undo", "Undo the last turn, with what its edits and commands did to files", answering((*server).undo)},
+		{"redo", "Take back the last undo", answering((*server).redo)},
+		{"retry", "Go on after a turn that failed or was stopped", (*server).retry},
+		{"usage", "Show cost, context, budgets and quotas", answering((*server).usage)},
 	}
 }
 
 // offerFirstCommands tells of the commands now, and again for an editor that has not yet been heard from.
-func (s *server) offerFirstCommands(v *view) {
+func (s *server) offerFirstCommands(ctx context.Context, v *view) {
 	offer := s.offerCommands(v)
+	if listed, _ := s.core.Sessions.ListMCP(ctx, named(v.id)); len(listed.Servers) > 0 {
+		s.core.Queue.Enqueue(queue.Job{Session: string(v.id), Order: queue.Work, Run: func(ctx context.Context) { s.offerPrompts(ctx, v) }})
+		return
+	}
 	time.AfterFunc(registerDelay, func() {
 		if !v.prompted.Load() {
 			v.send(offer)
 		}
 	})
+}
+
+// offerPrompts starts the MCP servers, and offers the commands again with their prompts. An editor may refuse a
+// command that it was not told of. The delay keeps it from dropping that offer, or the note that a server failed.
+func (s *server) offerPrompts(ctx context.Context, v *view) {
+	select {
+	case <-time.After(registerDelay):
+	case <-ctx.Done():
+		return
+	}
+	if s.view(string(v.id)) == v { // it may have been closed meanwhile
+		_, _ = s.core.Sessions.Commands(ctx, named(v.id)) // the next prompt will fail in the same way
+		v.commands = nil
+		s.offerCommands(v)
+	}
 }
 
 // offerCommands tells of ours and the user's, unless the editor knows just those. It starts no MCP server.
@@ -107,9 +144,9 @@ func commandOf(prompt []sdk.ContentBlock) action {
 
 // given refuses arguments. Attachments are only remarked on, since an editor may add its open file to every prompt.
 func (c command) given(arguments []string, attached bool) action {
-	return func(s *server, ctx context.Context, v *view) (string, error) {
+	return func(s *server, ctx context.Context, v *view) (sdk.StopReason, error) {
 		if len(arguments) > 0 {
-			return "`/" + c.name + "` takes no arguments, so nothing was done. Send it by itself.", nil
+			return v.answer("`/" + c.name + "` takes no arguments, so nothing was done. Send it by itself."), nil
 		}
 		if attached {
 			v.note("A command takes no attachments, so they were not sent.")
@@ -147,6 +184,14 @@ func (s *server) redo(ctx context.Context, v *view) (string, error) {
 		return "There is no undo to take back.", nil
 	}
 	return strings.Join(append([]string{"The turn is back.\n"}, listFiles(result.Restored, result.Conflicts)...), "\n"), err
+}
+
+func (s *server) retry(ctx context.Context, v *view) (sdk.StopReason, error) {
+	result, err := s.core.Sessions.Retry(ctx, protocol.RetryParams{SessionParams: named(v.id)})
+	if _, noTurn := errors.AsType[*strictjson.Mistake](err); noTurn {
+		return v.answer("There is no failed or stopped turn to go on from."), nil
+	}
+	return s.conclude(v, result.StopReason), err
 }
 
 func listFiles(restored, conflicts []string) (lines []string) {

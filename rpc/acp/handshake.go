@@ -18,6 +18,7 @@ const (
 
 	authExisting = "existing"
 	authLogin    = "login"
+	authChatGPT  = "chatgpt" // also the provider's id
 	// terminalAuth is the key in _meta by which older editors take a login in a terminal.
 	terminalAuth = "terminal-auth"
 )
@@ -25,6 +26,7 @@ const (
 func (s *server) initialize(r *jsonrpc.Request, p sdk.InitializeRequest) {
 	s.fs.Store(&p.ClientCapabilities.Fs)
 	s.showsForms.Store(p.ClientCapabilities.Elicitation != nil && p.ClientCapabilities.Elicitation.Form != nil)
+	s.opensPages.Store(p.ClientCapabilities.Elicitation != nil && p.ClientCapabilities.Elicitation.Url != nil)
 	methods, err := authMethods(p.ClientCapabilities)
 	reply(r, sdk.InitializeResponse{
 		ProtocolVersion: protocolVersion,
@@ -47,24 +49,31 @@ func authMethods(client sdk.ClientCapabilities) ([]sdk.AuthMethod, error) {
 	methods := []sdk.AuthMethod{{Agent: &sdk.AuthMethodAgent{
 		Id: authExisting, Name: "Use the current setup", Description: new("A ChatGPT sign-in, the Codex login, a local Ollama, or the model named in config.toml"),
 	}}}
+	browser := sdk.AuthMethod{Agent: &sdk.AuthMethodAgent{
+		Id: authChatGPT, Name: "Continue with ChatGPT", Description: new("Sign in with the browser, to use your ChatGPT plan"),
+	}}
 	var older bool
 	_ = client.Meta.Get(terminalAuth, &older) // absent is false
 	if !client.Auth.Terminal && !older {
-		return methods, nil
+		return append(methods, browser), nil
 	}
-	login := &sdk.AuthMethodTerminalInline{Id: authLogin, Name: "Continue with ChatGPT, or store an API key", Args: []string{"login"}}
+	login := &sdk.AuthMethodTerminalInline{Id: authLogin, Name: "Sign in or store an API key in a terminal", Args: []string{"login"}}
 	program, err := os.Executable()
 	if err == nil && older {
 		err = login.Meta.Set(terminalAuth, map[string]any{"command": program, "args": login.Args, "label": login.Name})
 	}
-	return append(methods, sdk.AuthMethod{Terminal: login}), err
+	return append(methods, sdk.AuthMethod{Terminal: login}, browser), err
 }
 
-// authenticate succeeds if a session could start. It calls no model and stores nothing.
+// authenticate succeeds if a session could start, unless it is asked for a sign-in. It calls no model.
 func (s *server) authenticate(r *jsonrpc.Request, p sdk.AuthenticateRequest) {
+	if p.MethodId == authChatGPT {
+		s.signIn(r)
+		return
+	}
 	s.enqueue(r, "", queue.Global, func(ctx context.Context) (any, error) {
 		if p.MethodId != authExisting && p.MethodId != authLogin {
-			return nil, invalid("methodId must be %q or %q", authExisting, authLogin)
+			return nil, invalid("methodId must be %q, %q or %q", authExisting, authLogin, authChatGPT)
 		}
 		trial, err := s.core.Sessions.Create(ctx, protocol.CreateParams{Ephemeral: true})
 		if err != nil {

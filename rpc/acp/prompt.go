@@ -1,12 +1,15 @@
 package acp
 
 import (
+	"bytes"
 	"context"
 	"encoding/base64"
 	"fmt"
+	"image"
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	sdk "github.com/coder/acp-go-sdk"
@@ -16,7 +19,6 @@ import (
 	"yoi/internal/protocol"
 	"yoi/internal/queue"
 	"yoi/internal/text"
-	"yoi/llm"
 	"yoi/worker"
 )
 
@@ -46,30 +48,31 @@ func (s *server) answer(ctx context.Context, p sdk.PromptRequest) (sdk.StopReaso
 		return "", err
 	}
 	if run := commandOf(p.Prompt); run != nil {
-		text, err := run(s, ctx, v)
-		if err == nil {
-			v.send(sdk.UpdateAgentMessageText(text))
-		}
-		return sdk.StopReasonEndTurn, err
+		return run(s, ctx, v)
 	}
 	result, err := s.core.Sessions.Send(ctx, protocol.SendParams{SessionParams: named(v.id), Content: s.withCommand(ctx, v, content)})
+	// At a refusal editors drop the turn, so the history does too. One that may have run tools must stay.
+	if result.StopReason == worker.StopContentFilter && len(result.Calls) == 1 {
+		_, err = s.core.Sessions.Rewind(ctx, protocol.RewindParams{SessionParams: named(v.id)})
+		return sdk.StopReasonRefusal, err
+	}
+	return s.conclude(v, result.StopReason), err
+}
+
+// conclude follows a turn. It says in words why the turn stopped, if ACP has no stop reason for that.
+func (s *server) conclude(v *view, stop worker.Stop) sdk.StopReason {
 	s.offerCommands(v) // MCP servers may have started, and files may have changed
-	switch result.StopReason {
+	switch stop {
 	case worker.StopLength:
-		return sdk.StopReasonMaxTokens, err
+		return sdk.StopReasonMaxTokens
 	case worker.StopMaxSteps:
-		return sdk.StopReasonMaxTurnRequests, err
+		return sdk.StopReasonMaxTurnRequests
 	case worker.StopBudget:
-		v.note("Stopped: the budget is used up. /usage shows it.")
+		v.note("Stopped: the budget is used up. /usage shows it, and /retry goes on once you have raised it.")
 	case worker.StopContentFilter:
-		// At a refusal editors drop the turn, so the history does too. One that may have run tools must stay.
-		if len(result.Calls) == 1 {
-			_, err = s.core.Sessions.Rewind(ctx, protocol.RewindParams{SessionParams: named(v.id)})
-			return sdk.StopReasonRefusal, err
-		}
 		v.note("Stopped by the provider's content filter.")
 	}
-	return sdk.StopReasonEndTurn, err
+	return sdk.StopReasonEndTurn
 }
 
 func contentOf(prompt []sdk.ContentBlock) (protocol.Content, error) {
@@ -128,9 +131,10 @@ func attachable(path string) bool {
 	return isText || isImage(data)
 }
 
+// isImage reads only the header, because the session scales what is too large.
 func isImage(data []byte) bool {
-	_, _, err := llm.FitImage(data)
-	return err == nil
+	_, format, err := image.DecodeConfig(bytes.NewReader(data))
+	return err == nil && slices.Contains([]string{"png", "jpeg", "gif", "webp"}, format)
 }
 
 // filePart reads a URI such as file:///a/b.go#L3:9. One of another scheme stands for its own path.

@@ -16,21 +16,27 @@ import (
 
 // replay shows a stored session, each tool call with its final status.
 func (s *server) replay(ctx context.Context, v *view, state protocol.GetResult) error {
+	turns, err := s.storedTurns(ctx, state.SessionID)
+	if err != nil {
+		return err
+	}
+	remarks := &remarks{view: v, turns: turns}
 	// A page's last reply waits for the next page, which may have the rest of its results.
 	var held []protocol.Message
-	err := s.core.Sessions.EachPage(ctx, state.SessionID, func(page []protocol.Message) {
+	err = s.core.Sessions.EachPage(ctx, state.SessionID, func(page []protocol.Message) {
 		page = append(held, page...)
 		last := max(len(page)-1, 0)
 		for last > 0 && page[last].Role == llm.RoleTool {
 			last--
 		}
-		v.replayMessages(page[:last])
+		v.replayMessages(page[:last], remarks)
 		held = slices.Clone(page[last:])
 	})
 	if err != nil {
 		return err
 	}
-	v.replayMessages(held)
+	v.replayMessages(held, remarks)
+	remarks.end(len(remarks.turns))
 	if len(state.Plan) > 0 {
 		v.plan(state.Plan)
 	}
@@ -41,7 +47,7 @@ func (s *server) replay(ctx context.Context, v *view, state protocol.GetResult) 
 	return nil
 }
 
-func (v *view) replayMessages(messages []protocol.Message) {
+func (v *view) replayMessages(messages []protocol.Message, remarks *remarks) {
 	results := map[string]protocol.Part{}
 	for _, message := range messages {
 		for _, part := range message.Content {
@@ -51,6 +57,7 @@ func (v *view) replayMessages(messages []protocol.Message) {
 		}
 	}
 	for _, message := range messages {
+		remarks.before(message)
 		for _, part := range message.Content {
 			switch {
 			case part.Synthetic || part.Type == protocol.PartToolResult:

@@ -32,7 +32,13 @@ type server struct {
 	fs      atomic.Pointer[sdk.FileSystemCapabilities]
 	// showsForms says that the editor can put questions to the user.
 	showsForms atomic.Bool
+	// opensPages says that it can send the user to a web page.
+	opensPages atomic.Bool
 	views      sync.Map // the id of an open session to its *view
+	// input ends when nothing more can be read.
+	input context.Context
+	// signInID is that of the latest request to sign in. Only the read loop uses it.
+	signInID string
 }
 
 type handler = func(*jsonrpc.Request)
@@ -47,7 +53,10 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, options rpc.Options
 		return err
 	}
 	s.methods = s.table()
-	s.conn.Serve(ctx, in, out, s)
+	input, ended := context.WithCancel(ctx)
+	defer ended()
+	s.input = input
+	s.conn.Serve(ctx, watchedInput{in, ended}, out, s)
 	s.core.Shutdown()
 	return nil
 }
@@ -56,6 +65,7 @@ func (s *server) table() map[string]handler {
 	return map[string]handler{
 		"initialize":                decoded(s.initialize),
 		"authenticate":              decoded(s.authenticate),
+		"$/cancel_request":          decoded(s.cancelRequest),
 		"session/new":               decoded(s.create),
 		"session/load":              decoded(s.load),
 		"session/resume":            decoded(s.resume),

@@ -75,7 +75,7 @@ func (s *server) open(r *jsonrpc.Request, id sdk.SessionId, cwd string, servers 
 		defer r.Recover()
 		result, err := run(ctx, protocol.Settings{MCPServers: mcp})
 		if reply(r, result, err); err == nil {
-			s.offerFirstCommands(s.view(string(id)))
+			s.offerFirstCommands(ctx, s.view(string(id)))
 		}
 	}})
 }
