@@ -42,7 +42,7 @@ func TestChatShowsTextAsTextAndSendsNoMistypedCommand(t *testing.T) {
 	const title = "\x1b]0;title\a"
 	w.write("project/.agents/commands/explain.md", "---\ndescription: Explains a file\n---\nDescribe $ARGUMENTS simply.")
 	p := w.chat("--mode", "full")
-	p.enters("/modle x", "there is no command /modle", "» /modle x")
+	p.enters("/mdl x", "there is no command /mdl", "» /mdl x")
 	p.enters(ctrlU+"/mode fast", "must be one of", idle)
 	p.enters("/model nowhere", "error: ", idle)
 	p.enters("/retry", "error: the session has no turn", idle)
