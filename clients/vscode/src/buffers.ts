@@ -1,10 +1,18 @@
 // Unsaved documents. The server reads and writes any other file itself, and so keeps its encoding.
 import * as vscode from "vscode";
-import type { FilePartInput, ReadParams, WriteParams } from "yoi-client";
+import type { Notification, ReadParams, WriteParams } from "yoi-client";
+import { diffsOf } from "./diffs";
+import { shortPath } from "./workspace";
 
 function unsaved(path: string): vscode.TextDocument | undefined {
   const wanted = vscode.Uri.file(path).toString();
   return vscode.workspace.textDocuments.find((document) => document.isDirty && document.uri.toString() === wanted);
+}
+
+function unsavedInWorkspace(): vscode.TextDocument[] {
+  return vscode.workspace.textDocuments.filter(
+    ({ isDirty, uri }) => isDirty && uri.scheme === "file" && vscode.workspace.getWorkspaceFolder(uri),
+  );
 }
 
 export function readFile({ path }: ReadParams): string | undefined {
@@ -20,17 +28,23 @@ export async function writeFile({ path, text }: WriteParams): Promise<boolean> {
   return true;
 }
 
-/** Returns the active editor's selection, or else a whole file. */
-export function attachment(uri?: vscode.Uri): FilePartInput | undefined {
-  const editor = vscode.window.activeTextEditor;
-  if (uri && uri.toString() !== editor?.document.uri.toString()) return { type: "file", path: uri.fsPath };
-  if (!editor) return undefined;
-  const { document, selection } = editor;
-  const file = { type: "file", path: document.fileName } as const;
-  // A side of a diff has a file's name, but neither its text nor its line numbers.
-  const inDiff = vscode.window.tabGroups.activeTabGroup.activeTab?.input instanceof vscode.TabInputTextDiff;
-  if (inDiff && document.uri.scheme !== "file" && !document.isUntitled) return file;
-  if (selection.isEmpty) return document.uri.scheme === "file" ? file : { ...file, text: document.getText() };
-  const endLine = selection.end.line + (selection.end.character > 0 ? 1 : 0);
-  return { ...file, text: document.getText(selection), startLine: selection.start.line + 1, endLine };
+/** Names the files whose latest text a call of this tool does not see. */
+export function unseenBy(tool: string): string[] {
+  return tool === "shell" ? unsavedInWorkspace().map(({ fileName }) => shortPath(fileName)) : [];
+}
+
+export async function saveFiles(): Promise<void> {
+  await Promise.all(unsavedInWorkspace().map((document) => document.save()));
+}
+
+/** Warns of a tool call for which the editor and the disk differ. */
+export function unsavedHint({ method, params }: Notification): string | undefined {
+  if (method === "tool/start") {
+    const names = unseenBy(params.name).join(", ");
+    if (names) return `This ran without the unsaved changes in ${names}.`;
+  } else if (method === "tool/end") {
+    const names = diffsOf(params).flatMap(({ path }) => (unsaved(path) ? [shortPath(path)] : []));
+    if (names.length > 0) return `Commands see this edit only once you save ${names.join(", ")}.`;
+  }
+  return undefined;
 }

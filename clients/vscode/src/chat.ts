@@ -1,191 +1,240 @@
+import { join } from "node:path";
 import * as vscode from "vscode";
-import { type Client, type FilePartInput, type Notification, type Settings, YoiError } from "yoi-client";
+import {
+  type Announcement,
+  type Exit,
+  type GetResult,
+  type Notification,
+  type Session,
+  type Settings,
+  YoiError,
+} from "yoi-client";
+import { Allowance } from "./allowance";
 import { readFile, writeFile } from "./buffers";
 import { Connection, MissingServer } from "./connection";
-import type { Fix } from "./messages";
+import { Diffs } from "./diffs";
+import { Draft } from "./draft";
+import { fixesFor } from "./fixes";
 import { Review } from "./review";
-import { Transcript, textOf } from "./transcript";
+import type { Screen } from "./screen";
+import { Transcript } from "./transcript";
+import { folder } from "./workspace";
 
-export interface Screen {
-  readonly focused: boolean;
-  draw(): void;
-  reveal(): void;
-  focus(text?: string): void;
+export type Choices = Pick<Settings, "model" | "permissionMode">;
+
+function isKind(error: unknown, ...kinds: YoiError["kind"][]): boolean {
+  return error instanceof YoiError && kinds.includes(error.kind);
 }
 
-export function folder(): string | undefined {
-  return vscode.workspace.workspaceFolders?.[0]?.uri.fsPath;
-}
-
-function fixesFor(error: unknown): Fix[] {
-  if (error instanceof MissingServer) return [{ label: "Open settings", command: "settings" }];
-  if (!(error instanceof YoiError) || !["auth", "model_not_found", "quota"].includes(error.kind)) return [];
-  return [
-    { label: "Pick a model", command: "model" },
-    { label: "Sign in", command: "login" },
-  ];
-}
-
-/** The session that the view shows, and what the user can do to it. */
+/** Which session the view shows, and its tie to the server. A new session is stored only with its first message. */
 export class Chat {
   readonly transcript = new Transcript(() => this.screen.draw());
-  readonly review = new Review(this.transcript);
+  readonly diffs = new Diffs();
+  readonly review: Review;
+  readonly draft: Draft;
   readonly connection = new Connection({
     readFile,
     writeFile,
-    approve: (question, signal) => {
-      this.screen.reveal();
-      const answer = this.review.ask(question, signal);
-      // A diff would cover the editor in which the user may be typing.
-      if (this.screen.focused) void this.attempt(() => this.review.show(question.toolCallId));
-      return answer;
-    },
+    approve: (params, signal) => this.review.approve(params, signal),
+    ask: (params, signal) => this.review.ask(params, signal),
     notification: (notification) => this.receive(notification),
-    crash: ({ signal, code }) => {
-      this.transcript.end();
-      const text = `The server ended unexpectedly (${signal ?? `status ${code}`}). The session is saved.`;
-      this.transcript.note("error", text, [{ label: "Restart", command: "restart" }]);
-    },
+    announcement: (announcement) => this.hear(announcement),
+    crash: (exit) => this.crashed(exit),
   });
-  /** What goes with the next message. */
-  attached: FilePartInput[] = [];
-  private creating?: Promise<string>;
+  readonly allowance = new Allowance(
+    () => this.connection.get(),
+    () => this.screen.draw(),
+  );
+  compacting = false;
+  /** What the next new session starts with. The model holds for later ones too, and the mode does not. */
+  choices: Choices = {};
+  private readonly memory: vscode.Memento;
+  private creating?: Promise<Session>;
+  private pages = 1;
+  /** While the history is read, the notifications that it may lack. */
+  private missed?: Notification[];
 
   constructor(
-    private readonly memory: vscode.Memento,
-    private readonly screen: Screen,
-  ) {}
+    context: vscode.ExtensionContext,
+    readonly screen: Screen,
+  ) {
+    this.memory = context.workspaceState;
+    this.review = new Review(screen, this.diffs);
+    this.draft = new Draft(join((context.storageUri ?? context.globalStorageUri).fsPath, "draft.json"), screen);
+  }
 
   /** It is kept across a reload of the window. */
-  private get sessionId(): string | undefined {
+  get sessionId(): string | undefined {
     return this.memory.get("sessionId");
   }
 
   private set sessionId(id: string | undefined) {
     void this.memory.update("sessionId", id);
+    this.pages = 1;
   }
 
-  /** Runs what the user asked for, and shows a failure with its fix. */
-  async attempt(action: () => unknown): Promise<void> {
+  get busy(): boolean {
+    return this.transcript.running || this.compacting;
+  }
+
+  /** Runs an action, and shows a failure with its fix. It returns whether the action succeeded. */
+  async attempt(action: () => unknown): Promise<boolean> {
     try {
       await action();
+      return true;
     } catch (error) {
-      if (error instanceof YoiError && error.kind === "server_exited") return; // The crash has its own note.
-      if (error instanceof YoiError && error.kind === "session_not_found") this.sessionId = undefined;
-      this.transcript.note("error", error instanceof Error ? error.message : String(error), fixesFor(error));
-      this.screen.reveal();
-    }
-  }
-
-  /** Starts a turn, or joins the one that is running. A message that was not stored goes back to the input. */
-  async send(text: string): Promise<void> {
-    const files = this.attached.splice(0);
-    const content = [{ type: "text", text } as const, ...files];
-    let stored = () => false;
-    try {
-      const client = await this.connection.get();
-      const session = client.session(await this.ensureSession(client));
-      if (this.transcript.status.busy && (await session.steer(content))) {
-        this.transcript.note("note", "Your message joins this turn at its next call.");
-        return;
+      if (isKind(error, "server_exited")) return false; // The crash has its own note.
+      if (isKind(error, "session_not_found")) {
+        this.sessionId = undefined;
+        await this.attempt(() => this.load());
       }
-      const turn = session.send(content);
-      stored = () => !!(turn.view.model ?? turn.view.end);
-      await turn.result;
-    } catch (error) {
-      if (!stored()) {
-        this.attached.unshift(...files);
-        this.screen.focus(text);
-      }
-      throw error;
-    } finally {
-      this.screen.draw();
+      const fixes = fixesFor(error instanceof YoiError ? error.kind : undefined);
+      const settings = error instanceof MissingServer ? [{ label: "Open settings", command: "settings" } as const] : [];
+      this.transcript.note("error", error instanceof Error ? error.message : String(error), [...fixes, ...settings]);
+      return false;
     }
   }
 
-  async configure(settings: Pick<Settings, "model" | "permissionMode">): Promise<void> {
-    const client = await this.connection.get();
-    const sessionId = await this.ensureSession(client, settings);
-    await client.request("session/configure", { sessionId, ...settings, now: !settings.model });
-  }
-
-  async stop(): Promise<void> {
+  /** The stored session, if there is one yet. */
+  async session(): Promise<Session | undefined> {
     const { sessionId } = this;
-    if (sessionId) await (await this.connection.get()).session(sessionId).cancel();
+    return sessionId ? (await this.connection.get()).session(sessionId) : undefined;
   }
 
-  async undo(): Promise<void> {
-    const { sessionId } = this;
-    const said = [...this.transcript.items.values()].some((item) => item.kind === "user");
-    if (!sessionId || !said) {
-      this.transcript.note("note", "There is no turn to undo.");
-      return;
-    }
-    await this.stop();
-    const client = await this.connection.get();
-    const { conflicts, left } = await client.request("session/rewind", { sessionId, files: true });
-    await this.load();
-    this.transcript.note("note", "The last turn and its edits are undone. The effects of commands stay.");
-    for (const path of conflicts) this.transcript.note("error", `${path} has changed since, and is left as it is.`);
-    if (left.length) this.transcript.note("error", `Commands changed these, and they stay: ${left.join(", ")}`);
-  }
-
-  /** Shows a stored session, or with no id a new one. */
-  async open(id?: string): Promise<void> {
-    const old = this.sessionId;
-    if (id && id === old) {
-      this.screen.focus();
-      return;
-    }
-    this.sessionId = id;
-    await this.load();
-    this.screen.focus();
-    if (!old) return;
-    const session = (await this.connection.get()).session(old);
-    await session.cancel();
-    await session.close();
-  }
-
-  async load(): Promise<void> {
-    const { sessionId } = this;
-    if (!sessionId) {
-      this.transcript.reset([], {});
-      return;
-    }
-    const { messages, running, nextCursor, ...page } = await (await this.connection.get()).session(sessionId).get();
-    this.transcript.reset(messages, { ...page, busy: !!running });
-    if (nextCursor) {
-      this.transcript.note(
-        "note",
-        `Older messages are left out. For all, run: yoi-server sessions --export ${sessionId}`,
-      );
-    }
-  }
-
-  async restart(): Promise<void> {
-    await this.connection.close();
-    await this.load();
-  }
-
-  private async ensureSession(client: Client, settings: Settings = {}): Promise<string> {
-    if (this.sessionId && !this.creating) return this.sessionId;
-    this.creating ??= this.create(client, settings).finally(() => {
+  async ensureSession(): Promise<Session> {
+    const existing = this.creating ? undefined : await this.session();
+    if (existing) return existing;
+    this.creating ??= this.create().finally(() => {
       this.creating = undefined;
     });
     return this.creating;
   }
 
-  private async create(client: Client, settings: Settings): Promise<string> {
-    const { sessionId } = await client.request("session/create", { ...settings, cwd: folder() });
-    this.sessionId = sessionId;
+  /** Asks a session that is never stored, for what a new one would answer. */
+  async probe<Answer>(ask: (session: Session) => Promise<Answer>, choices = this.choices): Promise<Answer> {
+    const client = await this.connection.get();
+    const session = await client.createSession({ ...choices, cwd: folder(), ephemeral: true });
+    return ask(session).finally(() => session.close());
+  }
+
+  async configure(choices: Choices): Promise<void> {
+    const session = await this.session();
+    if (session) await session.configure({ ...choices, now: !choices.model });
+    else await this.showDefaults({ ...this.choices, ...choices });
+    this.choices = { ...this.choices, ...choices };
+  }
+
+  /** Goes to a stored session, or with no id a new one, unless the user would rather stay. */
+  async open(id?: string): Promise<void> {
+    const same = !!id && id === this.sessionId;
+    if (!same && !(await this.leave())) return;
+    await this.screen.focus(); // Before the loading, during which the user may move on.
+    if (!same) await this.show(id);
+  }
+
+  /** Stops and unlocks the session. It returns false if the user wants its work to go on. */
+  async leave(): Promise<boolean> {
+    const jobs = this.transcript.jobs.filter((job) => job.status === "running");
+    const work = [...(this.busy ? ["The running turn"] : []), ...jobs.map((job) => job.command)];
+    if (work.length > 0) {
+      const options = { modal: true, detail: `Leaving it stops:\n${work.join("\n")}` };
+      if (!(await vscode.window.showWarningMessage("This session is still working.", options, "Stop and Leave"))) {
+        return false;
+      }
+    }
+    const session = await this.session();
+    try {
+      await session?.cancel();
+      await session?.close();
+    } catch (error) {
+      if (!isKind(error, "session_not_found", "session_in_use")) throw error;
+    }
+    return true;
+  }
+
+  /** Takes the place of a session that has been left. */
+  async show(id?: string): Promise<void> {
+    this.sessionId = id;
+    this.choices = { model: this.choices.model };
+    this.transcript.reset([]);
+    this.transcript.dismiss();
+    await this.attempt(() => this.load());
+  }
+
+  async load(): Promise<void> {
+    const missed: Notification[] = [];
+    this.missed = missed;
+    let seq = 0;
+    try {
+      const session = await this.session();
+      const pages = session ? await this.read(session) : [];
+      const jobs = (await this.connection.get()).supports("jobs/list") ? await session?.jobs() : [];
+      if (this.missed !== missed) return; // A later load has taken over.
+      this.transcript.reset(pages, jobs);
+      seq = pages[0]?.seq ?? 0;
+    } finally {
+      if (this.missed === missed) {
+        this.missed = undefined;
+        for (const notification of missed) if (notification.params.seq > seq) this.transcript.apply(notification);
+      }
+    }
+    this.allowance.readUsage();
+    this.allowance.readProviders();
+    if (!this.sessionId) await this.showDefaults(this.choices);
+  }
+
+  async loadOlder(): Promise<void> {
+    this.pages++;
     await this.load();
-    return sessionId;
+  }
+
+  async restart(): Promise<void> {
+    await this.connection.close();
+    this.draft.giveBack(this.draft.waiting);
+    this.transcript.dismiss();
+    await this.load();
+  }
+
+  private async read(session: Session): Promise<GetResult[]> {
+    const pages: GetResult[] = [];
+    do pages.push(await session.get({ cursor: pages.at(-1)?.nextCursor }));
+    while (pages.length < this.pages && pages.at(-1)?.nextCursor);
+    return pages;
+  }
+
+  private async showDefaults(choices: Choices): Promise<void> {
+    const { model, permissionMode } = await this.probe((session) => session.get(), choices);
+    if (!this.sessionId) this.transcript.update({ model, permissionMode });
+  }
+
+  private async create(): Promise<Session> {
+    const session = await (await this.connection.get()).createSession({ ...this.choices, cwd: folder() });
+    this.sessionId = session.id;
+    await this.load();
+    return session;
   }
 
   private receive(notification: Notification): void {
     if (notification.params.sessionId !== this.sessionId) return;
-    this.transcript.apply(notification);
-    if (notification.method !== "turn/end") return;
-    for (const content of notification.params.unsent) this.screen.focus(textOf(content));
+    this.draft.apply(notification);
+    if (this.missed) this.missed.push(notification);
+    else this.transcript.apply(notification);
+    if (notification.method === "call/end" || notification.method === "turn/end") this.allowance.readUsage();
+  }
+
+  private hear({ method }: Announcement): void {
+    // Another window's spending shows as a change to the sessions.
+    this.allowance.readUsage();
+    if (method !== "providers/changed") return;
+    this.allowance.readProviders();
+    if (this.sessionId) return;
+    this.showDefaults(this.choices).catch(() => this.transcript.update({ model: undefined }));
+  }
+
+  private crashed({ signal, code }: Exit): void {
+    this.transcript.interrupt();
+    this.draft.giveBack(this.draft.waiting);
+    const text = `The server ended unexpectedly (${signal ?? `status ${String(code)}`}). The session is saved.`;
+    this.transcript.note("error", text, [{ label: "Restart", command: "restart" }]);
   }
 }

@@ -1,11 +1,12 @@
 import * as vscode from "vscode";
-import { type Client, type ClientOptions, connect, type Exit, type Notification } from "yoi-client";
+import { type Announcement, type Client, type ClientOptions, connect, type Exit, type Notification } from "yoi-client";
 import { serverPath } from "./program";
 
 export class MissingServer extends Error {}
 
 interface Listeners extends ClientOptions {
   notification: (notification: Notification) => void;
+  announcement: (announcement: Announcement) => void;
   crash: (exit: Exit) => void;
 }
 
@@ -28,7 +29,7 @@ export class Connection {
 
   private async start(): Promise<Client> {
     const command = serverPath();
-    const options = { ...this.listeners, command, clientInfo: { name: "yoi-vscode" } };
+    const options = { ...this.listeners, command, serverEvents: true, clientInfo: { name: "yoi-vscode" } };
     const client = await connect(options).catch((error: unknown) => {
       this.client = undefined;
       this.log.appendLine(String(error));
@@ -37,6 +38,7 @@ export class Connection {
       );
     });
     client.on("notification", this.listeners.notification);
+    client.on("announcement", this.listeners.announcement);
     client.on("stderr", (text) => this.log.append(text));
     client.on("exit", (exit) => {
       this.client = undefined;

@@ -1,59 +1,150 @@
-// What passes between the extension, which holds all state, and its webview, which only draws.
-import type { Context, Decision, PermissionMode, Quota, ToolStatus } from "yoi-client";
+// What passes between the extension, which holds the state, and its webview, which draws it.
+import type {
+  ApproveOption,
+  ApproveResult,
+  BudgetState,
+  Context,
+  ImagePartInput,
+  Job,
+  PermissionMode,
+  PlanStep,
+  Question,
+  QuotaWindow,
+  ToolView,
+} from "yoi-client";
 
+/** One entry of the log. */
 export type Item = { id: string } & (
-  | { kind: "user"; text: string; files: string[] }
-  | { kind: "text" | "thinking"; text: string }
-  | { kind: "note" | "error"; text: string; fixes?: Fix[] }
+  | { kind: "older" }
+  | { kind: "user"; text: string; chips: Chip[]; waiting?: boolean }
+  /** `files` has the paths in the text that exist. */
+  | { kind: "text" | "thinking"; text: string; files?: string[] }
+  /** `changesOf` names a turn that may have changed files. */
+  | { kind: "byline"; model: string; changesOf?: string }
+  | { kind: "questions"; title?: string; questions: Question[] }
+  | Note
   | Tool
+  | Approval
 );
+
+export interface Note {
+  kind: "note" | "error";
+  text: string;
+  fixes?: Fix[];
+}
 
 export interface Tool {
   kind: "tool";
   title: string;
-  status: "waiting" | "asking" | "running" | ToolStatus;
+  status: ToolView["status"];
   /** The output so far, and then the result. */
   text: string;
-  hasDiff?: boolean;
+  /** The names of the files that it changed. */
+  diffs: string[];
+  hint?: string;
 }
 
-/** The commands that the webview may run, less their prefix. */
-export type Command = "model" | "mode" | "stop" | "attach" | "login" | "restart" | "settings";
+export interface Approval {
+  kind: "approval";
+  title: string;
+  reason?: string;
+  agent?: string;
+  diffs: string[];
+  options: ApproveOption[];
+  /** The unsaved files, which a command would not see. */
+  unsaved: string[];
+}
+
+/** An attachment. */
+export interface Chip {
+  label: string;
+  image?: ImagePartInput;
+}
+
+/** The extension's commands, less their prefix. */
+export type Command =
+  | "allow"
+  | "attach"
+  | "attachFile"
+  | "budget"
+  | "changes"
+  | "compact"
+  | "config"
+  | "deny"
+  | "focus"
+  | "history"
+  | "login"
+  | "logout"
+  | "mode"
+  | "model"
+  | "new"
+  | "older"
+  | "redo"
+  | "restart"
+  | "retry"
+  | "saveFiles"
+  | "saveMode"
+  | "saveModel"
+  | "settings"
+  | "stop"
+  | "undo"
+  | "usage";
 
 export interface Fix {
   label: string;
   command: Command;
 }
 
-export interface Status {
-  busy?: boolean;
-  /** The questions have just changed, and none can be allowed yet. */
-  settling?: boolean;
+export interface SessionStatus {
   model?: string;
   permissionMode?: PermissionMode;
   sessionCostUsd?: number;
   unpricedCalls?: number;
   context?: Context;
-  quota?: Quota;
+  plan?: PlanStep[];
+}
+
+export interface Status extends SessionStatus {
+  busy: boolean;
+  /** The approvals have just changed, and none can be allowed yet. */
+  settling: boolean;
+  /** The model of the latest answer, if it is not the session's. */
+  answeredBy?: string;
+  jobs: Job[];
+  budgets: BudgetState[];
+  quota: QuotaWindow[];
+  /** The provider of the session's model takes no calls until its quota is reset. */
+  exhausted: boolean;
+}
+
+/** A completion of a word that starts with @ or /. */
+export interface Suggestion {
+  word: string;
+  detail?: string;
 }
 
 export type ToWebview =
-  | { type: "draw"; order: string[]; changed: Item[]; status: Status; attached: string[] }
-  /** Focuses the input, and gives it back a message that was not sent. */
-  | { type: "focus"; text: string };
+  | { type: "draw"; order: string[]; changed: Item[]; status: Status }
+  | { type: "attached"; chips: Chip[] }
+  | { type: "suggestions"; word: string; suggestions: Suggestion[] }
+  | { type: "focus" }
+  /** Puts text before whatever is in the input. */
+  | { type: "prepend"; text: string }
+  /** Empties the input, if it still has just this text. */
+  | { type: "clear"; text: string };
 
 export type FromWebview =
   | { type: "ready" }
   | { type: "focused"; focused: boolean }
-  | { type: "send"; text: string }
+  | { type: "typed" | "send" | "copy"; text: string }
+  | { type: "suggest"; word: string }
+  | { type: "mention"; path: string }
+  | { type: "paste"; name: string; mediaType: string; data: string }
+  | { type: "detach"; index: number }
   | { type: "command"; command: Command }
-  | { type: "answer"; id: string; decision: Decision }
-  | { type: "diff"; id: string }
-  | { type: "detach"; index: number };
-
-export const modes: Record<PermissionMode, { label: string; detail: string }> = {
-  read_only: { label: "Read only", detail: "Reads the project and changes nothing" },
-  ask: { label: "Ask", detail: "Asks before each edit and command" },
-  workspace: { label: "Workspace", detail: "Edits the project and runs sandboxed commands without asking" },
-  full: { label: "Full access", detail: "Never asks" },
-};
+  | { type: "decide"; id: string; answer: ApproveResult }
+  | { type: "answer"; id: string; answers?: string[] }
+  | { type: "diff"; id: string; index: number }
+  | { type: "changes"; turnId: string }
+  | { type: "open"; reference: string }
+  | { type: "stopJob"; jobId: string };

@@ -18,6 +18,12 @@ export function offerInTerminals(context: vscode.ExtensionContext): void {
   if (runnable(bundled)) variables.append("PATH", delimiter + __dirname);
 }
 
+export async function openServerSetting(): Promise<void> {
+  // In a remote window, a machine's setting is listed only among the remote ones.
+  const command = vscode.env.remoteName ? "openRemoteSettings" : "openSettings";
+  await vscode.commands.executeCommand(`workbench.action.${command}`, { query: "yoi.serverPath" });
+}
+
 /** Restores the executable bit, which not every tool that copies or unpacks an extension keeps. */
 function runnable(path: string): boolean {
   try {

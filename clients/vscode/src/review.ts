@@ -1,73 +1,111 @@
-import { basename } from "node:path";
+import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
-import type { ApproveParams, Decision } from "yoi-client";
-import type { Transcript } from "./transcript";
+import type { ApproveParams, ApproveResult, AskParams } from "yoi-client";
+import { unseenBy } from "./buffers";
+import { type Diffs, diffsOf } from "./diffs";
+import type { Item } from "./messages";
+import type { Screen } from "./screen";
+import { shortPath } from "./workspace";
 
-type Side = "oldText" | "newText";
-
-/** Only a diff of the first scheme has buttons to allow and deny it. */
-const proposed = "yoi-proposal";
-const made = "yoi-edit";
-
-/** For this long after the questions change, a yes was probably meant for the one before. */
+/** For this long after the approvals change, a yes was probably meant for the one before. */
 const settleMs = 750;
 
-/** The open questions, and the diffs of edits in the editor's own diff view. */
-export class Review implements vscode.TextDocumentContentProvider {
-  private readonly questions = new Map<string, (decision: Decision) => void>();
-  private settling?: NodeJS.Timeout;
+interface Open<Params, Answer> {
+  params: Params;
+  resolve: (answer: Answer) => void;
+}
 
-  constructor(private readonly transcript: Transcript) {}
+/** The approvals and questions that wait for the user. They have ids of their own, as one tool call may raise several. */
+export class Review {
+  settling = false;
+  private readonly approvals = new Map<string, Open<ApproveParams, ApproveResult>>();
+  private readonly questions = new Map<string, Open<AskParams, string[] | undefined>>();
+  private timer?: NodeJS.Timeout;
 
-  register(): vscode.Disposable[] {
-    return [proposed, made].map((scheme) => vscode.workspace.registerTextDocumentContentProvider(scheme, this));
+  constructor(
+    private readonly screen: Screen,
+    private readonly diffs: Diffs,
+  ) {}
+
+  get items(): Item[] {
+    const approvals = [...this.approvals].map(([id, { params }]): Item => {
+      const { title, reason, subagent, name, options = [] } = params;
+      const diffs = diffsOf(params).map(({ path }) => shortPath(path));
+      return { id, kind: "approval", title, reason, agent: subagent?.agent, diffs, options, unsaved: unseenBy(name) };
+    });
+    const questions = [...this.questions].map(([id, { params }]): Item => {
+      return { id, kind: "questions", title: params.title, questions: params.questions };
+    });
+    return [...approvals, ...questions];
   }
 
-  provideTextDocumentContent(uri: vscode.Uri): string {
-    return this.transcript.diffs.get(uri.query)?.[uri.fragment as Side] ?? "";
+  isAskingAbout(toolCallId: string): boolean {
+    return [...this.approvals.values(), ...this.questions.values()].some(
+      ({ params }) => params.toolCallId === toolCallId,
+    );
   }
 
-  async ask({ toolCallId: id, title, diff }: ApproveParams, signal: AbortSignal): Promise<Decision> {
-    const answered = new Promise<Decision>((resolve) => this.questions.set(id, resolve));
-    signal.addEventListener("abort", () => this.answer("deny", id));
-    if (diff) this.transcript.diffs.set(id, diff);
-    this.transcript.tool(id, { status: "asking", title, hasDiff: !!diff });
-    this.announce();
-    const decision = await answered;
-    const tabs = vscode.window.tabGroups.all.flatMap((group) => group.tabs);
-    const own = tabs.filter(({ input }) => input instanceof vscode.TabInputTextDiff && input.modified.query === id);
-    await vscode.window.tabGroups.close(own, true);
-    return decision;
+  async approve(params: ApproveParams, signal: AbortSignal): Promise<ApproveResult> {
+    const id = randomUUID();
+    const answered = new Promise<ApproveResult>((resolve) => this.approvals.set(id, { params, resolve }));
+    signal.addEventListener("abort", () => this.decide({ decision: "deny" }, id));
+    this.settle();
+    this.screen.beckon("Yoi needs your approval.");
+    if (this.approvals.size === 1) this.offerDiff();
+    const answer = await answered;
+    const inDiff = !signal.aborted && this.diffs.activeProposal === id;
+    await this.diffs.closeProposal(id);
+    // The focus would fall to some other editor, where neither the keys nor the next diff could follow.
+    if (inDiff && !this.screen.focused) await this.screen.focus();
+    this.offerDiff();
+    return answer;
   }
 
-  /** Answers the question about a tool call, or else the one in the active editor, or else the oldest. */
-  answer(decision: Decision, id = this.current()): void {
-    const resolve = this.questions.get(id);
-    if (!resolve || (decision !== "deny" && this.transcript.status.settling)) return;
+  /** Answers an approval: the given one, or else the one in the active tab, or else the oldest. */
+  decide(answer: ApproveResult, id = this.diffs.activeProposal ?? this.oldest): void {
+    const approval = this.approvals.get(id);
+    if (!approval || (answer.decision !== "deny" && this.settling)) return;
+    this.approvals.delete(id);
+    this.settle();
+    approval.resolve(answer);
+  }
+
+  ask(params: AskParams, signal: AbortSignal): Promise<string[] | undefined> {
+    const id = randomUUID();
+    signal.addEventListener("abort", () => this.answer(id));
+    this.screen.draw();
+    this.screen.beckon("Yoi has a question.");
+    return new Promise((resolve) => this.questions.set(id, { params, resolve }));
+  }
+
+  answer(id: string, answers?: string[]): void {
+    this.questions.get(id)?.resolve(answers);
     this.questions.delete(id);
-    this.announce();
-    resolve(decision);
+    this.screen.draw();
   }
 
-  async show(id: string): Promise<void> {
-    const diff = this.transcript.diffs.get(id);
-    if (!diff) return;
-    const scheme = this.questions.has(id) ? proposed : made;
-    const side = (fragment: Side) => vscode.Uri.file(diff.path).with({ scheme, query: id, fragment });
-    const title = `${basename(diff.path)} (${scheme === proposed ? "proposed" : "edited"})`;
-    const options = { preserveFocus: true, preview: false };
-    await vscode.commands.executeCommand("vscode.diff", side("oldText"), side("newText"), title, options);
+  async showDiff(id: string, index: number): Promise<void> {
+    const diff = diffsOf(this.approvals.get(id)?.params ?? {})[index];
+    if (diff) await this.diffs.show(id, diff, "proposed");
   }
 
-  private current(): string {
-    const uri = vscode.window.activeTextEditor?.document.uri;
-    return uri?.scheme === proposed ? uri.query : ([...this.questions.keys()][0] ?? "");
+  private get oldest(): string {
+    return this.approvals.keys().next().value ?? "";
   }
 
-  private announce(): void {
-    void vscode.commands.executeCommand("setContext", "yoi.asking", this.questions.size > 0);
-    clearTimeout(this.settling);
-    this.transcript.update({ settling: true });
-    this.settling = setTimeout(() => this.transcript.update({ settling: false }), settleMs);
+  private offerDiff(): void {
+    // Otherwise it would cover the editor in which the user may be typing.
+    if (this.screen.focused) void this.showDiff(this.oldest, 0);
+  }
+
+  private settle(): void {
+    void vscode.commands.executeCommand("setContext", "yoi.asking", this.approvals.size > 0);
+    clearTimeout(this.timer);
+    this.settling = true;
+    this.screen.draw();
+    this.timer = setTimeout(() => {
+      this.settling = false;
+      this.screen.draw();
+    }, settleMs);
   }
 }

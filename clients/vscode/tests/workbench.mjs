@@ -15,7 +15,10 @@ const userSettings = {
   "extensions.autoCheckUpdates": false,
   "editor.minimap.enabled": false,
   "files.autoSave": "off",
+  "workbench.hover.delay": 600_000, // so that no tooltip covers a button or a picture
+  "workbench.reduceMotion": "on",
   "git.enabled": false,
+  "remote.autoForwardPorts": false,
   "terminal.integrated.gpuAcceleration": "off", // so that its text is in the page
 };
 
@@ -58,13 +61,22 @@ export class Workbench {
         "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
       ],
     });
-    this.page = await this.browser.newPage({ viewport: { width: 1100, height: 600 } });
+    this.page = await this.browser.newPage({ viewport: { width: 1100, height: 680 } });
     this.page.setDefaultTimeout(60_000);
+    this.page.setDefaultNavigationTimeout(120_000);
+    await this.page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
     this.chat = this.page.frameLocator("iframe.webview").frameLocator("#active-frame");
     this.input = this.chat.getByRole("textbox", { name: "Message" });
+    this.dialog = this.page.locator(".monaco-dialog-box");
+    this.rows = this.page.locator(".quick-input-list .monaco-list-row");
+    this.box = this.page.locator(".quick-input-box input");
     await this.page.goto(`${url}?folder=${cwd}`);
     await this.page.getByRole("tab", { name: "Yoi" }).click();
-    await this.chat.getByText("Default model").waitFor();
+    await this.loaded();
+  }
+
+  loaded() {
+    return this.chat.locator(".model", { hasText: "/" }).waitFor({ timeout: 120_000 });
   }
 
   async stop() {
@@ -76,8 +88,8 @@ export class Workbench {
 
   /** Types into the open quick pick, and takes the row that has the label. */
   async pick(label, typed = label) {
-    await this.page.locator(".quick-input-box input").fill(typed);
-    await this.page.locator(".quick-input-list .monaco-list-row", { hasText: label }).first().click();
+    await this.box.fill(typed);
+    await this.rows.filter({ hasText: label }).first().click();
   }
 
   async palette(label, typed) {
@@ -87,6 +99,77 @@ export class Workbench {
 
   command(name) {
     return this.palette(name, `>${name}`);
+  }
+
+  /** A button above the chat. */
+  action(name) {
+    return this.page.locator(".sidebar .title-actions").getByRole("button", { name });
+  }
+
+  async newSession() {
+    await this.action("New Session").click();
+    await this.chat.locator("body:has(main:empty) textarea:focus").waitFor();
+    await this.input.fill("");
+  }
+
+  async reload() {
+    await Promise.all([this.page.waitForEvent("load"), this.command("Developer: Reload Window")]);
+    await this.loaded();
+  }
+
+  /** Ends what a failed test has left, so that the next ones can pass. */
+  async recover() {
+    await this.page.keyboard.press("Escape");
+    await this.command("Yoi: Restart Server");
+    await this.command("Yoi: Open Chat");
+  }
+
+  confirm(name) {
+    return this.dialog.getByRole("button", { name, exact: true }).click();
+  }
+
+  /** Waits until the input has exactly this text. */
+  async holds(text) {
+    const frame = await (await this.input.elementHandle()).ownerFrame();
+    await frame.waitForFunction((text) => globalThis.document.querySelector("textarea").value === text, text);
+  }
+
+  /** Waits until the clipboard's text has this part, and returns it. */
+  clipboard(part) {
+    return this.page.evaluate(async (part) => {
+      const deadline = AbortSignal.timeout(60_000);
+      let text = "";
+      while (!text.includes(part) && !deadline.aborted) text = await navigator.clipboard.readText();
+      return text;
+    }, part);
+  }
+
+  async setMode(mode) {
+    await this.say(`/mode ${mode}`);
+    await this.button("Save as default").waitFor();
+  }
+
+  /** Takes pictures in both themes, and of the narrowest side bar. It does nothing unless pictures are wanted. */
+  async gallery(name) {
+    if (!process.env.YOI_TEST_SCREENSHOTS) return;
+    const drag = async (from, to) => {
+      await this.page.mouse.move(from, 300);
+      await this.page.mouse.down();
+      await this.page.mouse.move(to, 300, { steps: 4 });
+      await this.page.mouse.up();
+    };
+    const edge = async () => this.page.locator(".part.sidebar").evaluate((bar) => bar.getBoundingClientRect().right);
+    const wide = await edge();
+    await drag(wide, 220);
+    await this.screenshot(`${name}-narrow`);
+    await drag(await edge(), 440);
+    for (const theme of ["light", "dark"]) {
+      await this.command("Preferences: Toggle between Light/Dark Themes");
+      await this.chat.locator(`body.vscode-${theme}`).waitFor();
+      await this.input.click();
+      await this.screenshot(`${name}-${theme}`);
+    }
+    await drag(await edge(), wide);
   }
 
   async open(name) {
