@@ -29,6 +29,9 @@ have() { command -v "$1" >/dev/null; }
 # need PROGRAM FIX
 need() { have "$1" || die "$1 is not on PATH; $2"; }
 
+# with_more_memory COMMAND...: Go's compiler and linters are quicker when they collect garbage less often.
+with_more_memory() { GOGC=400 GOMEMLIMIT=4GiB "$@"; }
+
 # cached DIR COMMAND...: runs COMMAND DIR, unless an earlier run finished.
 cached() {
 	local dir=$1
