@@ -25,8 +25,8 @@ const (
 // planResource names the API that the tokens are for, whatever gateway the calls go through.
 const planResource = "https://api.openai.com/v1"
 
-// ErrExpired says that the user has signed in, and has not signed out, but must sign in again.
-var ErrExpired = errors.New("the sign-in has expired or was revoked")
+// ErrSignedOut says that the user has never signed in, or has signed out. After any other error, they may still count on their plan.
+var ErrSignedOut = errors.New("you are not signed in")
 
 // ChatGPT is a Source for OpenAI's Sign in with ChatGPT. It reads its file for every call, so it follows what
 // other processes do.
@@ -50,10 +50,12 @@ func (c *ChatGPT) usable(g grant) error {
 	switch {
 	case g.Issuer == c.Issuer && g.Refresh != "":
 		return nil
-	case g.Issuer == c.Issuer && g.ClientID != "":
-		return failure("%w; %s", ErrExpired, c.fix())
+	case g.Issuer == c.Issuer:
+		return failure("the sign-in has expired or was revoked; %s", c.fix())
+	case g.Issuer != "":
+		return failure("you are not signed in at %s; %s", c.Issuer, c.fix())
 	}
-	return failure("you are not signed in; %s", c.fix())
+	return failure("%w; %s", ErrSignedOut, c.fix())
 }
 
 func (c *ChatGPT) current() (grant, error) {
@@ -146,7 +148,7 @@ func (c *ChatGPT) refresh(stale string) (grant, error) {
 // revoke it. If only that fails, the error is ErrNotRevoked.
 func SignOut(ctx context.Context, file, provider string) (removed bool, err error) {
 	slot := grantSlot{file, provider}
-	if g, err := slot.read(); err != nil || g.ClientID == "" {
+	if g, err := slot.read(); err != nil || g.Issuer == "" {
 		return false, err
 	}
 	var old grant
@@ -167,7 +169,7 @@ func SignOut(ctx context.Context, file, provider string) (removed bool, err erro
 var ErrNotRevoked = errors.New("the issuer did not confirm that the sign-in is revoked")
 
 func revoke(ctx context.Context, g grant) error {
-	ctx, cancel := context.WithTimeout(ctx, revokeLimit)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), revokeLimit) // the token is gone from here, so there is no second try
 	defer cancel()
 	form := url.Values{"token": {g.Refresh}, "token_type_hint": {"refresh_token"}, "client_id": {g.ClientID}}
 	_, err := post(ctx, http.DefaultClient, g.Issuer+revokePath, "application/x-www-form-urlencoded", []byte(form.Encode()))

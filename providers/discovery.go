@@ -11,6 +11,7 @@ import (
 
 	"yoi/auth"
 	"yoi/catalog"
+	"yoi/internal/files"
 	"yoi/llm"
 )
 
@@ -118,7 +119,7 @@ func (p *provider) listsPlan() bool { return p.Auth == catalog.AuthChatGPT }
 // mayHide reports whether a plan that the user signed in to may have a model, but cannot say so now. Its
 // families tell what kind of id it could have.
 func (p *provider) mayHide(l Listing, id string) bool {
-	return p.listsPlan() && l.Err != nil && (l.Ready || errors.Is(l.Err, auth.ErrExpired)) && p.HasFamily(id)
+	return p.listsPlan() && l.Err != nil && !errors.Is(l.Err, auth.ErrSignedOut) && p.HasFamily(id)
 }
 
 // forgetListing is for a new key or account, which may have other models.
@@ -151,8 +152,10 @@ type listing struct {
 	done    chan struct{}
 	began   time.Time
 	expires time.Time
-	models  []llm.Listed
-	err     error
+	// stored is the stamp of the keys and sign-ins with which it was made.
+	stored string
+	models []llm.Listed
+	err    error
 }
 
 func (p *provider) listed(ctx context.Context, refresh bool, patience time.Duration) ([]llm.Listed, error) {
@@ -174,12 +177,14 @@ func (p *provider) listed(ctx context.Context, refresh bool, patience time.Durat
 }
 
 func (p *provider) startListing(ctx context.Context, refresh bool) *listing {
+	// Another process may have signed in since, and to another account.
+	stored := files.Stamp(p.options.KeysFile, p.options.LoginsFile)
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if l := p.listing; l != nil && (l.expires.IsZero() || !refresh && time.Now().Before(l.expires)) {
+	if l := p.listing; l != nil && (l.expires.IsZero() || !refresh && l.stored == stored && time.Now().Before(l.expires)) {
 		return l
 	}
-	l := &listing{done: make(chan struct{}), began: time.Now()}
+	l := &listing{done: make(chan struct{}), began: time.Now(), stored: stored}
 	p.listing = l
 	go func() {
 		defer close(l.done)

@@ -15,10 +15,15 @@ import (
 func (s *server) logins() map[string]func(*jsonrpc.Request) {
 	return map[string]func(*jsonrpc.Request){
 		"auth/login": queued(s, func(p *protocol.LoginParams) queue.Job {
-			if p.APIKey == nil {
+			switch {
+			case !s.core.Account.CanLogin(*p):
+				return queue.Job{Order: queue.Global}
+			case p.APIKey == nil:
 				return s.replaceSignIn(p.Provider, queue.Work)
 			}
-			return s.replaceSignIn(p.Provider, queue.Change)
+			job := s.replaceSignIn(p.Provider, queue.Change)
+			job.Cancellable = true
+			return job
 		}, s.login),
 		"auth/logout": queued(s, func(p *protocol.LogoutParams) queue.Job { return s.replaceSignIn(p.Provider, queue.Change) }, s.core.Account.Logout),
 		// On the read loop, it counts even if the input ends right after it.

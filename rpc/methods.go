@@ -29,7 +29,7 @@ func (s *server) table() map[string]func(*jsonrpc.Request) {
 		"models/list":    queued(s, global[protocol.ModelsParams], account.Models),
 		"usage/get":      queued(s, global[protocol.UsageParams], account.Usage),
 		"session/list":   queued(s, global[protocol.ListParams], m.List),
-		"files/search":   queued(s, global[protocol.FilesParams], m.SearchFiles),
+		"files/search":   queued(s, searching, m.SearchFiles),
 		"config/get":     queued(s, global[protocol.Empty], account.Config),
 		"config/set":     queued(s, func(*protocol.ConfigParams) queue.Job { return queue.Job{Order: queue.Setup} }, account.SetConfig),
 
@@ -77,6 +77,11 @@ func (s *server) table() map[string]func(*jsonrpc.Request) {
 }
 
 func global[P any](*P) queue.Job { return queue.Job{Order: queue.Global} }
+
+// searching puts file searches in a lane that no session can name. As reads, they would hold up all others while an index is made.
+func searching(*protocol.FilesParams) queue.Job {
+	return queue.Job{Session: "\x00\x00files", Order: queue.Change, Cancellable: true}
+}
 
 func in[P interface{ Session() string }](order queue.Order) func(*P) queue.Job {
 	return func(p *P) queue.Job { return queue.Job{Session: (*p).Session(), Order: order} }

@@ -120,7 +120,7 @@ func queued[P, R any](s *server, place func(*P) queue.Job, run func(context.Cont
 		}
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		if cancel := s.core.Queue.Enqueue(job); job.Order == queue.Work || r.Method == "auth/login" {
+		if cancel := s.core.Queue.Enqueue(job); job.Order == queue.Work || job.Cancellable {
 			s.cancels[r] = cancel
 		}
 	})

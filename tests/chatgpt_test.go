@@ -234,6 +234,30 @@ func TestABareIDDoesNotMoveFromThePlanToAKey(t *testing.T) {
 		contains(t, s.fail("auth", "session/create", bare).Raw, "yoi-server login chatgpt", "openai/gpt-7")
 	}
 	has(t, s.call("session/create", obj{"model": "claude-opus-5"}), "model", `"anthropic/claude-opus-5"`)
+	// The first is what invalid_client leaves.
+	for _, stored := range []string{`{"chatgpt":{"issuer":"` + w.fake.URL + `"}}`, `{"chatgpt":{"issuer":"http://127.0.0.1:1"}}`, `{"chatg`} {
+		w.write("home/.local/state/yoi/logins.json", stored)
+		contains(t, s.fail("auth", "session/create", bare).Raw, "openai/gpt-7")
+	}
+}
+
+func TestAServerFollowsAnothersSignInAtOnce(t *testing.T) {
+	w := newSignInWorld(t)
+	w.start().signInTo("chatgpt")
+	w.fake.RevokeAccess()
+	w.fake.RevokeRefresh()
+	s, plan := w.start(), obj{"provider": "chatgpt"}
+	has(t, s.call("models/list", plan), "problems.#.kind", `["auth"]`)
+	w.start().signInTo("chatgpt")
+	has(t, s.call("models/list", plan), "problems", `[]`)
+}
+
+func TestARefusedLoginLeavesAWaitingOneAlone(t *testing.T) {
+	s := newSignInWorld(t).start()
+	id, page := s.beginSignIn("chatgpt")
+	s.fail("", "auth/login", obj{"provider": "chatgpt", "apiKey": "key"})
+	s.call("auth/complete", obj{"url": lastAddress(t, page)})
+	has(t, s.result(id), "status", `"ready"`)
 }
 
 func TestAUsersOwnProviderNamedChatGPTStaysTheirs(t *testing.T) {

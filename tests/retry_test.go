@@ -52,11 +52,12 @@ func TestARetryGoesOnAfterAStop(t *testing.T) {
 
 func TestARetrySendsAgainWhatWasWithheld(t *testing.T) {
 	w := newWorld(t)
-	w.script(refuse(fake.Overflow), refuse(fake.Overflow), say("Next"), refuse(fake.Overflow), say("Fits"), say("Still here"))
+	w.script(refuse(fake.Overflow), refuse(fake.Overflow), refuse(fake.Auth), say("Next"), refuse(fake.Overflow), say("Fits"), say("Still here"))
 	s, long := w.open(), strings.Repeat("long words ", 500)
 	s.failSend("context_overflow", long+"first")
 	s.fail("context_overflow", "session/retry", about())
 	contains(t, w.last().Body, "words first")
+	s.fail("auth", "session/retry", about())
 	s.send("Never mind")
 	lacks(t, w.last().Body, "words first")
 
@@ -66,6 +67,32 @@ func TestARetrySendsAgainWhatWasWithheld(t *testing.T) {
 	s.call("session/retry", obj{"sessionId": "other"})
 	s.call("session/send", obj{"sessionId": "other", "content": "And?"})
 	contains(t, w.last().Body, "words second")
+}
+
+func TestARetryDoesNotPassOverANewerMessage(t *testing.T) {
+	w := newWorld(t)
+	w.script(refuse(fake.Auth))
+	s := w.open()
+	s.fail("auth", "session/send", about(obj{"content": "Delete everything", "turnId": "one"}))
+	w.write(configFile, "typo = 1")
+	s.failSend("config", "No, only list it")
+	w.configure("")
+	contains(t, s.fail("", "session/retry", about()).Raw, "send it again")
+	contains(t, s.fail("", "session/retry", about(obj{"retries": "two"})).Raw, "not the session's last turn")
+	equal(t, len(w.fake.Requests()), 1)
+	has(t, s.call("session/retry", about(obj{"retries": "one"})), "stopReason", `"stop"`)
+}
+
+func TestARetryAfterACompactionStillHasTheQuestion(t *testing.T) {
+	w := newWorld(t)
+	w.script(say(strings.Repeat("Old words ", 500)), refuse(fake.Auth), say("In short"), refuse(fake.Auth), say("3,776 metres"))
+	s := w.open()
+	s.send("Hello")
+	s.failSend("auth", "How tall is Mount Fuji?")
+	has(t, s.call("session/compact", about()), "compacted", "true")
+	s.fail("auth", "session/retry", about())
+	s.call("session/retry", about())
+	equal(t, strings.Count(w.last().Body, "How tall is Mount Fuji?"), 1)
 }
 
 func TestAReopenedSessionSaysWhoAnsweredAndWhy(t *testing.T) {

@@ -49,7 +49,7 @@ func TestABadSettingSavesNothing(t *testing.T) {
 	w.write(configFile, "permission_mode = 'yolo'\n")
 	contains(t, s.call("config/get", nil).Get("problem").Str, "config.toml:1: permission_mode")
 	contains(t, s.fail("config", "config/set", values(obj{"budget.daily_usd": 1})).Raw, "nothing was saved")
-	has(t, s.call("config/set", values(obj{"permission_mode": "read_only"})), "problem", "", "values.permission_mode", `"read_only"`)
+	has(t, s.call("config/set", values(obj{"permission_mode": "read_only", "model": paid})), "problem", "", "values.permission_mode", `"read_only"`)
 
 	must(t, os.Remove(w.path(configFile)))
 	must(t, os.Symlink(w.path("unmounted.toml"), w.path(configFile)))
@@ -67,6 +67,7 @@ func TestTwoProcessesKeepEachOthersSettings(t *testing.T) {
 	w := newWorld(t)
 	var group sync.WaitGroup
 	for _, period := range []string{"daily", "monthly"} {
+		w.env = append(w.env, "YOI_STATE_DIR="+w.path(period))
 		s := w.start()
 		group.Go(func() {
 			for usd := range 40 {

@@ -2,6 +2,8 @@ package account
 
 import (
 	"context"
+	"slices"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 
@@ -61,7 +63,11 @@ func (a *Account) SetConfig(ctx context.Context, p protocol.ConfigParams) (proto
 func (a *Account) fullNames(ctx context.Context, names ...string) ([]string, error) {
 	setup, err := a.config.Current()
 	if err != nil {
-		return nil, err
+		// The new values may be what mends the file.
+		if slices.ContainsFunc(names, func(name string) bool { return !strings.Contains(name, "/") }) {
+			return nil, err
+		}
+		return names, nil
 	}
 	full := make([]string, len(names))
 	for i, name := range names {

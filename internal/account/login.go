@@ -42,21 +42,35 @@ func CheckLogin(p *catalog.Provider, method protocol.LoginMethod) error {
 	return fmt.Errorf("%s has no sign-in through the browser, and needs an API key", p.ID)
 }
 
-// Login stores a key after checking it. Without one it gives open a page for the browser, and waits for the user.
-func (a *Account) Login(ctx context.Context, p protocol.LoginParams, open func(protocol.AuthOpen)) (protocol.AuthResult, error) {
+func (a *Account) loginTo(p protocol.LoginParams) (*config.Setup, *catalog.Provider, error) {
 	setup, err := a.config.Current()
 	if err != nil {
-		return protocol.AuthResult{}, err
+		return nil, nil, err
 	}
 	entry, method := setup.Catalog.Provider(strings.TrimSpace(p.Provider)), protocol.LoginBrowser
 	if entry == nil {
-		return protocol.AuthResult{}, unknownProvider(setup)
+		return nil, nil, unknownProvider(setup)
 	}
 	if p.APIKey != nil {
 		method = protocol.LoginAPIKey
 	}
 	if err := CheckLogin(entry, method); err != nil {
-		return protocol.AuthResult{}, strictjson.Mistakef("provider", "%v", err)
+		return nil, nil, strictjson.Mistakef("provider", "%v", err)
+	}
+	return setup, entry, nil
+}
+
+// CanLogin reports whether Login would take the params.
+func (a *Account) CanLogin(p protocol.LoginParams) bool {
+	_, _, err := a.loginTo(p)
+	return err == nil
+}
+
+// Login stores a key after checking it. Without one it gives open a page for the browser, and waits for the user.
+func (a *Account) Login(ctx context.Context, p protocol.LoginParams, open func(protocol.AuthOpen)) (protocol.AuthResult, error) {
+	setup, entry, err := a.loginTo(p)
+	if err != nil {
+		return protocol.AuthResult{}, err
 	}
 	var notices []string
 	if p.APIKey != nil {

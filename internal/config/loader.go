@@ -3,6 +3,7 @@ package config
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -12,6 +13,8 @@ import (
 
 	"yoi/auth"
 	"yoi/catalog"
+	"yoi/internal/files"
+	"yoi/internal/protocol"
 	"yoi/internal/tools"
 	"yoi/internal/version"
 	"yoi/llm"
@@ -45,6 +48,12 @@ func userStateDir() (string, error) {
 
 // File returns the path of config.toml.
 func (d Dirs) File() string { return filepath.Join(d.Config, "config.toml") }
+
+// Paths returns the files that a user edits.
+func (d Dirs) Paths() protocol.ConfigPaths {
+	in := func(name string) string { return filepath.Join(d.Config, name) }
+	return protocol.ConfigPaths{Config: d.File(), Providers: in("providers.toml"), Models: in("models.toml"), MCP: in(mcpFile)}
+}
 
 // KeysFile returns where keys are stored: with the state, since people publish their configuration folders.
 func (d Dirs) KeysFile() string { return filepath.Join(d.State, "keys.json") }
@@ -164,4 +173,20 @@ func (l *Loader) load() (*Setup, error) {
 		s.Tools.SecretEnv = append(s.Tools.SecretEnv, p.APIKeyEnv...)
 	}
 	return s, nil
+}
+
+// ModelOverride names what chooses the default model in place of config.toml, if anything does.
+func (l *Loader) ModelOverride() string {
+	switch {
+	case l.model != "":
+		return "the flag --model"
+	case strings.TrimSpace(os.Getenv("YOI_MODEL")) != "":
+		return "the variable YOI_MODEL"
+	}
+	return ""
+}
+
+// Mark returns a text that changes with the files of the configuration, and with those that hold keys and logins.
+func (l *Loader) Mark() string {
+	return fmt.Sprint(l.stamp(), files.Stamp(l.Dirs.KeysFile(), l.Dirs.LoginsFile(), filepath.Join(auth.CodexHome(), "auth.json")))
 }

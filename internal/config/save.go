@@ -1,6 +1,9 @@
 package config
 
 import (
+	"cmp"
+	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -32,27 +35,42 @@ func (d Dirs) SaveGrants(grants []tools.Grant) error {
 	})
 }
 
+// lockLimit is how long a change waits for another process's, since all later requests wait for it.
+const lockLimit = 5 * time.Second
+
+// lock leaves no file in the configuration's folder, since people publish those.
+func (d Dirs) lock() (unlock func(), err error) {
+	if err := cmp.Or(os.MkdirAll(d.State, 0o700), os.MkdirAll(d.Config, 0o700)); err != nil {
+		return nil, err
+	}
+	state, err := files.Lock(filepath.Join(d.State, "config.lock"), lockLimit)
+	if err != nil {
+		return nil, err
+	}
+	// This keeps out processes with another state folder. Windows and NFS cannot lock a folder.
+	folder, err := files.Lock(filepath.Dir(files.RealOrSame(d.File())), lockLimit, flock.SetFlag(os.O_RDONLY))
+	switch {
+	case errors.Is(err, context.DeadlineExceeded):
+		return nil, errors.Join(err, state.Close())
+	case err != nil:
+		return func() { _ = state.Close() }, nil //nolint:nilerr // the first lock must do
+	}
+	return func() { _, _ = folder.Close(), state.Close() }, nil
+}
+
 // edit changes config.toml under a lock, so that two processes cannot lose each other's change. An error of writing
 // is wrapped in the format.
 func (d Dirs) edit(format string, change func(text string) (string, error)) error {
-	// The lock is with the state, since people publish their configuration folders.
-	lock := flock.New(filepath.Join(d.State, "config.lock"))
-	err := os.MkdirAll(d.State, 0o700)
-	if err == nil {
-		err = lock.Lock()
-	}
+	unlock, err := d.lock()
 	if err != nil {
-		return fmt.Errorf(format, err)
+		return fmt.Errorf("cannot change %s: %w", d.File(), err)
 	}
-	defer lock.Close()
+	defer unlock()
 	text, err := tomlfile.Text(d.File())
 	if err == nil {
 		text, err = change(text)
 	}
 	if err != nil {
-		return err
-	}
-	if err := os.MkdirAll(d.Config, 0o700); err != nil {
 		return err
 	}
 	// Another process may read the file at any moment, and half of it could lack the caps and the deny rules.

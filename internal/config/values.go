@@ -2,10 +2,7 @@ package config
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -60,34 +57,4 @@ func (d Dirs) Save(values map[string]any) error {
 		_, err = parse(d.File(), text)
 		return text, err
 	})
-}
-
-// Paths returns the files that a user edits.
-func (d Dirs) Paths() protocol.ConfigPaths {
-	in := func(name string) string { return filepath.Join(d.Config, name) }
-	return protocol.ConfigPaths{Config: d.File(), Providers: in("providers.toml"), Models: in("models.toml"), MCP: in(mcpFile)}
-}
-
-// ModelOverride names what chooses the default model in place of config.toml, if anything does.
-func (l *Loader) ModelOverride() string {
-	switch {
-	case l.model != "":
-		return "the flag --model"
-	case strings.TrimSpace(os.Getenv("YOI_MODEL")) != "":
-		return "the variable YOI_MODEL"
-	}
-	return ""
-}
-
-// Mark returns a text that changes with the files of the configuration, and with those that hold keys and logins.
-func (l *Loader) Mark() string {
-	mark := fmt.Sprint(l.stamp())
-	if setup, _ := l.lastGood(); setup != nil { // a mistake shows in the stamps
-		for _, path := range setup.Tools.Secrets {
-			if info, err := os.Stat(path); err == nil {
-				mark += fmt.Sprint(path, info.Size(), info.ModTime())
-			}
-		}
-	}
-	return mark
 }

@@ -2,6 +2,7 @@ package files
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -11,11 +12,13 @@ import (
 const lockPoll = 10 * time.Millisecond
 
 // Lock takes a lock that other processes respect and that dies with this one.
-func Lock(path string, limit time.Duration) (*flock.Flock, error) {
+func Lock(path string, limit time.Duration, options ...flock.Option) (*flock.Flock, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), limit)
 	defer cancel()
-	held := flock.New(path)
-	if _, err := held.TryLockContext(ctx, lockPoll); err != nil {
+	held := flock.New(path, options...)
+	if _, err := held.TryLockContext(ctx, lockPoll); errors.Is(err, context.DeadlineExceeded) {
+		return nil, fmt.Errorf("another process has kept %s locked for %v: %w", path, limit, err)
+	} else if err != nil {
 		return nil, fmt.Errorf("locking %s: %w", path, err)
 	}
 	return held, nil

@@ -46,13 +46,15 @@ func (l *Log) Context(model string) (messages []llm.Message, entries []int, err 
 	messages, entries = make([]llm.Message, 0, size), make([]int, 0, size)
 	// From newest to oldest, since a record changes how those before it are sent.
 	var reset, noOpening, noImages, retried bool
+	// A retry may have another model, so it sends what its turn withheld. That stays so once it is answered.
+	lifted := true
 	for i := len(l.Entries) - 1; i >= summary.From; i-- {
 		e := &l.Entries[i]
-		if reset = reset || e.ResetReasoning || e.summarises(model); e.End != nil && !retried {
-			noOpening, noImages = e.Withhold == WithheldOpening, noImages || e.Withhold == WithheldImages
+		if reset = reset || e.ResetReasoning || e.summarises(model); e.End != nil && (!retried || !lifted) {
+			lifted, noOpening, noImages = false, retried && noOpening || e.Withhold == WithheldOpening, noImages || e.Withhold == WithheldImages
 		}
 		if e.Start {
-			retried = e.Retries != "" // a retry may have another model, so it sends again what its turn withheld
+			retried = e.Retries != ""
 		}
 		if e.Message == nil {
 			continue
@@ -61,6 +63,7 @@ func (l *Log) Context(model string) (messages []llm.Message, entries []int, err 
 		if m.Content, err = l.content(i, i < prunedBefore); err != nil {
 			return nil, nil, err
 		}
+		lifted = lifted || m.Issuer != ""
 		noImages = noImages && m.Issuer == "" // what came before a reply has been accepted
 		switch {
 		case reset && m.Issuer != "":
@@ -110,10 +113,15 @@ type Words struct {
 }
 
 // UsersWords returns all that the user has said in the open turn and those that it retries, in order and without attachments, given a Context's entries.
-func (l *Log) UsersWords(entries []int) (words []Words, err error) {
+func (l *Log) UsersWords(entries []int) ([]Words, error) {
 	if l.OpenTurn() == "" {
 		return nil, nil
 	}
+	return l.LatestWords(entries)
+}
+
+// LatestWords is UsersWords for the last turn, whether or not it has ended. There must be one.
+func (l *Log) LatestWords(entries []int) (words []Words, err error) {
 	spoken := func(b *llm.Block) bool { return b.Type == llm.BlockText && b.File == nil }
 	for i := l.Last((*Record).Opens); i < len(l.Entries); i++ {
 		e := &l.Entries[i]

@@ -14,6 +14,6 @@ type FilesParams struct {
 type FilesResult struct {
 	// Paths are relative to cwd and use slashes. A folder's ends with one.
 	Paths []string `json:"paths"`
-	// Incomplete says that the folder is too large to be searched in full.
+	// Incomplete says that the folder is too large to be searched in full, or that the search was cancelled.
 	Incomplete bool `json:"incomplete,omitzero"`
 }

@@ -42,7 +42,7 @@ func Methods() []Method {
 		{"mcp/list", SessionParams{}, MCPResult{}, "Shows the state of the session's MCP servers in this process. It starts none."},
 		{"mcp/login", MCPLoginParams{}, MCPResult{}, "Signs in to a remote MCP server in the browser, after auth/open. It is queued and cancelled like a send."},
 		{"usage/get", UsageParams{}, UsageResult{}, "Totals tokens and cost by day and model, and shows what is left of each budget."},
-		{"$/cancelRequest", CancelRequestParams{}, Empty{}, "Cancels one send, compaction or sign-in. The server also sends it, as a notification, to withdraw a request of its own."},
+		{"$/cancelRequest", CancelRequestParams{}, Empty{}, "Cancels one send, retry, compaction, sign-in or file search. The server also sends it, as a notification, to withdraw a request of its own."},
 		{"shutdown", Empty{}, Empty{}, "Cancels and saves all turns, and ends child processes. Only exit may follow."},
 		{"exit", Empty{}, Empty{}, "Ends the process."},
 	}

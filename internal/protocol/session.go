@@ -51,6 +51,8 @@ type RetryParams struct {
 	SessionParams
 	// TurnID must be new to the session. The server makes one if it is absent.
 	TurnID string `json:"turnId,omitzero"`
+	// Retries is the turn that you mean, which must be the last. It is required after a send that was not stored.
+	Retries string `json:"retries,omitzero"`
 	// ResponseFormat is not kept from the last turn, so give it again.
 	ResponseFormat *ResponseFormat `json:"responseFormat,omitzero"`
 }

@@ -37,6 +37,8 @@ type Job struct {
 	Creates string
 	// Ends says that the session may be gone afterwards.
 	Ends bool
+	// Cancellable lets its client cancel it by its id, as it can any Work.
+	Cancellable bool
 	// Run does the work and delivers the reply, which so precedes all that the next job says.
 	Run func(ctx context.Context)
 }

@@ -23,5 +23,8 @@ func (m *Manager) SearchFiles(ctx context.Context, p protocol.FilesParams) (resu
 	if err == nil {
 		result.Paths, result.Incomplete, err = m.names.Find(ctx, files.RealOrSame(cwd), p.Query, cmp.Or(p.Limit, defaultPaths))
 	}
+	if ctx.Err() != nil {
+		return protocol.FilesResult{Incomplete: true}, nil //nolint:nilerr // a search that was cancelled has not failed
+	}
 	return result, err
 }

@@ -1,6 +1,7 @@
 package session
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -15,7 +16,7 @@ const goOnNote = "[The turn was stopped here, and the user has asked you to go o
 
 // Retry goes on after a turn that failed or was stopped. It is a turn of its own, so that each keeps its end and its cost.
 func (m *Manager) Retry(ctx context.Context, p protocol.RetryParams) (protocol.SendResult, error) {
-	return m.runTurn(ctx, protocol.SendParams{SessionParams: p.SessionParams, TurnID: p.TurnID, ResponseFormat: p.ResponseFormat}, true)
+	return m.runTurn(ctx, protocol.SendParams{SessionParams: p.SessionParams, TurnID: p.TurnID, ResponseFormat: p.ResponseFormat}, &p)
 }
 
 func (t *turn) beginRetry(ctx context.Context, p protocol.SendParams, log *history.Log) error {
@@ -27,7 +28,12 @@ func (t *turn) beginRetry(ctx context.Context, p protocol.SendParams, log *histo
 	if opening < 0 || stop == worker.StopDone {
 		return strictjson.Mistakef("sessionId", "has no turn that failed or was stopped; to have the last message answered again, rewind it and send it")
 	}
-	if err := t.prompt.accept(p, log); err != nil {
+	retries := log.Entries[last].Turn
+	err := cmp.Or(require(t.retry.Retries == "" || t.retry.Retries == retries, "retries", "is not the session's last turn"),
+		require(t.retry.Retries != "" || !t.session.unsent.Load(), "retries",
+			"must name the last turn, because the newest message was refused before it was stored. To have that message answered, send it again"),
+		t.prompt.accept(p, log))
+	if err != nil {
 		return err
 	}
 	asked, err := llm.Filled(log.Entries[opening].Message.Content, func(b *llm.Block) bool { return b.Synthetic })
@@ -42,6 +48,18 @@ func (t *turn) beginRetry(ctx context.Context, p protocol.SendParams, log *histo
 	if newest == llm.RoleAssistant || newest == llm.RoleTool && stop == worker.StopCancelled {
 		notes = append(notes, llm.Note(goOnNote))
 	}
+	// A summary that a turn makes quotes the user's words. One that was asked for since does not.
+	if summary := log.Last(func(r *history.Record) bool { return r.Summary != nil && r.Turn == "" }); summary > last {
+		words, err := log.LatestWords([]int{log.Entries[summary].Summary.From})
+		if err != nil {
+			return err
+		}
+		for _, said := range words {
+			if said.Message < 0 {
+				notes, asked = append(notes, llm.Note("[The user said this, and still wants it done:]\n"+said.Text)), nil
+			}
+		}
+	}
 	if f := t.prompt.format; f != nil && !slices.ContainsFunc(asked, func(b llm.Block) bool { return b.Text == f.Request.Text }) {
 		notes = append(notes, f.Request)
 	}
@@ -49,6 +67,6 @@ func (t *turn) beginRetry(ctx context.Context, p protocol.SendParams, log *histo
 	if len(notes) > 0 {
 		record = history.Said(t.id, llm.RoleUser, notes...)
 	}
-	record.Start, record.Retries = true, log.Entries[last].Turn
+	record.Start, record.Retries = true, retries
 	return t.start(log, record, nil)
 }

@@ -32,6 +32,8 @@ type session struct {
 	// turn is the running one, or nil. hadTurn says that one has begun in this process.
 	turn    atomic.Pointer[turn]
 	hadTurn bool
+	// unsent says that the user's newest message is not in the history, so the last turn may no longer be wanted.
+	unsent atomic.Bool
 	// parentID is set for a subagent's session, and subagent too while it runs.
 	parentID string
 	subagent *subagent

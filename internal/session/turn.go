@@ -24,8 +24,8 @@ type turn struct {
 	session *session
 	journal *journal.Journal
 	prompt  *prompt
-	// isRetry says that it goes on from the last turn, and has no message of the user's.
-	isRetry bool
+	// retry is set if it goes on from the last turn, and has no message of the user's.
+	retry *protocol.RetryParams
 	// caller is nil until the prompt's prefix is stored.
 	caller *caller.Caller
 	// cancel ends it as a client's cancel does.
@@ -38,12 +38,15 @@ type turn struct {
 
 // Send runs a turn. If ctx has ended already, nothing is stored and no notification is sent.
 func (m *Manager) Send(ctx context.Context, p protocol.SendParams) (protocol.SendResult, error) {
-	return m.runTurn(ctx, p, false)
+	return m.runTurn(ctx, p, nil)
 }
 
-func (m *Manager) runTurn(ctx context.Context, p protocol.SendParams, isRetry bool) (protocol.SendResult, error) {
+func (m *Manager) runTurn(ctx context.Context, p protocol.SendParams, retry *protocol.RetryParams) (protocol.SendResult, error) {
 	result := protocol.SendResult{TurnID: cmp.Or(p.TurnID, NewID())}
 	if ctx.Err() != nil {
+		if s := m.lookup(p.SessionID); s != nil && retry == nil {
+			s.unsent.Store(true)
+		}
 		result.StopReason, result.CostUSD = worker.StopCancelled, new(0.0)
 		return result, nil
 	}
@@ -52,10 +55,13 @@ func (m *Manager) runTurn(ctx context.Context, p protocol.SendParams, isRetry bo
 		return result, err
 	}
 	defer s.journal.ScheduleEviction()
+	if retry == nil {
+		s.unsent.Store(true) // until the turn starts
+	}
 	prompt, err := s.newPrompt(result.TurnID)
 	if err == nil {
 		t := prompt.newTurn()
-		t.isRetry = isRetry
+		t.retry = retry
 		result.Outcome, err = t.play(ctx, p)
 	}
 	return result, err
@@ -92,7 +98,7 @@ func (t *turn) begin(ctx context.Context, p protocol.SendParams) (string, error)
 	if err != nil {
 		return "", err
 	}
-	if t.isRetry {
+	if t.retry != nil {
 		return "", t.beginRetry(ctx, p, log)
 	}
 	record, content, err := t.prompt.opening(ctx, p, log)
@@ -118,7 +124,11 @@ func (t *turn) start(log *history.Log, record history.Record, said []llm.Block) 
 		return err
 	}
 	start := &protocol.TurnStart{Envelope: protocol.Envelope{TurnID: t.id}, Content: protocol.ContentOf(said), Retries: record.Retries}
-	return t.journal.Commit(start, append(records, record)...)
+	t.session.unsent.Store(false) // before the client hears of the turn, and may cancel a send behind it
+	if err = t.journal.Commit(start, append(records, record)...); err != nil && t.retry == nil {
+		t.session.unsent.Store(true)
+	}
+	return err
 }
 
 func (t *turn) run(ctx context.Context, title string) (result worker.Result, err error) {

@@ -135,8 +135,8 @@ func (e *edit) after(pattern, insertion string) (candidates []string) {
 // insertions returns the ways to add the key.
 func (e *edit) insertions(value string) []string {
 	line, table, text := e.key+" = "+value, regexp.QuoteMeta(e.table), e.text
-	// Comments that stand apart at the top are about the whole file.
-	heading := regexp.MustCompile(`^(?:[ \t]*#.*\n)+[ \t]*\r?\n`).FindString(text)
+	// Comments that stand apart at the top are about the whole file, and so is an editor's #:schema.
+	heading := regexp.MustCompile(`^(?:[ \t]*#.*\n)+[ \t]*\r?\n|^(?:#:.*\n)+`).FindString(text)
 	atTop := func(line string) string { return heading + line + e.end + text[len(heading):] }
 	if e.table == "" {
 		return []string{atTop(line)}

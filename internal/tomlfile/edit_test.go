@@ -43,6 +43,7 @@ func TestSetChangesOneKeyAndNothingElse(t *testing.T) {
 		{"shell = '''\nmodel = 'x'\n'''\n\"model\" = \"\"\"x\"\"\"\n", "model", "a\"\n", "shell = '''\nmodel = 'x'\n'''\n\"model\" = \"a\\\"\\n\"\n"},
 		{"fallback = [ # in order\n  'a#]', # cheap\n  # 'b',\n] # end\n", "fallback", []string{"c", "d"}, "# in order\n# cheap\n# 'b',\nfallback = [\"c\", \"d\"] # end\n"},
 		{"fallback = [\n  'a', # cheap\n]\n", "fallback", []string{"a"}, "fallback = [\n  'a', # cheap\n]\n"},
+		{"#:schema x\n# why\na = 1\n", "model", "b", "#:schema x\nmodel = \"b\"\n# why\na = 1\n"},
 		{"a = 1\n", "budget.daily_usd", nil, "a = 1\n"},
 	} {
 		if got, err := Set("config.toml", c.before, c.path, c.value); got != c.after || err != nil {

@@ -134,7 +134,7 @@ class AsyncRequests(ABC):
 
     @overload
     async def request(self, method: Literal["$/cancelRequest"], params: protocol.CancelRequestParams) -> protocol.Empty:
-        """Cancels one send, compaction or sign-in. The server also sends it, as a notification, to withdraw a request of its own."""
+        """Cancels one send, retry, compaction, sign-in or file search. The server also sends it, as a notification, to withdraw a request of its own."""
 
     @overload
     async def request(self, method: Literal["shutdown"], params: protocol.Empty = ...) -> protocol.Empty:
@@ -279,7 +279,7 @@ class Requests(ABC):
 
     @overload
     def request(self, method: Literal["$/cancelRequest"], params: protocol.CancelRequestParams) -> protocol.Empty:
-        """Cancels one send, compaction or sign-in. The server also sends it, as a notification, to withdraw a request of its own."""
+        """Cancels one send, retry, compaction, sign-in or file search. The server also sends it, as a notification, to withdraw a request of its own."""
 
     @overload
     def request(self, method: Literal["shutdown"], params: protocol.Empty = ...) -> protocol.Empty:

@@ -547,7 +547,7 @@ class FilesResult(TypedDict):
     paths: list[str]
     """Relative to cwd and use slashes. A folder's ends with one."""
     incomplete: NotRequired[bool]
-    """Says that the folder is too large to be searched in full."""
+    """Says that the folder is too large to be searched in full, or that the search was cancelled."""
 
 
 FinishReason: TypeAlias = 'Literal["stop", "length", "tool_calls", "content_filter", "cancelled", "error"]'
@@ -1136,6 +1136,8 @@ class RetryParams(TypedDict):
     sessionId: str
     turnId: NotRequired[str]
     """Must be new to the session. The server makes one if it is absent."""
+    retries: NotRequired[str]
+    """The turn that you mean, which must be the last. It is required after a send that was not stored."""
     responseFormat: NotRequired[ResponseFormat]
     """Not kept from the last turn, so give it again."""
 
@@ -1917,6 +1919,7 @@ FEATURES = frozenset({
     "session/retry",
     "session/retry.sessionId",
     "session/retry.turnId",
+    "session/retry.retries",
     "session/retry.responseFormat",
     "session/cancel",
     "session/cancel.sessionId",

@@ -64,7 +64,7 @@ export interface Methods {
   "mcp/login": { params: MCPLoginParams; result: MCPResult };
   /** Totals tokens and cost by day and model, and shows what is left of each budget. */
   "usage/get": { params: UsageParams; result: UsageResult };
-  /** Cancels one send, compaction or sign-in. The server also sends it, as a notification, to withdraw a request of its own. */
+  /** Cancels one send, retry, compaction, sign-in or file search. The server also sends it, as a notification, to withdraw a request of its own. */
   "$/cancelRequest": { params: CancelRequestParams; result: Empty };
   /** Cancels and saves all turns, and ends child processes. Only exit may follow. */
   "shutdown": { params: Empty; result: Empty };
@@ -641,7 +641,7 @@ export interface FilesParams {
 export interface FilesResult {
   /** Relative to cwd and use slashes. A folder's ends with one. */
   paths: string[];
-  /** Says that the folder is too large to be searched in full. */
+  /** Says that the folder is too large to be searched in full, or that the search was cancelled. */
   incomplete?: boolean;
 }
 
@@ -1217,6 +1217,8 @@ export interface RetryParams {
   sessionId: string;
   /** Must be new to the session. The server makes one if it is absent. */
   turnId?: string;
+  /** The turn that you mean, which must be the last. It is required after a send that was not stored. */
+  retries?: string;
   /** Not kept from the last turn, so give it again. */
   responseFormat?: ResponseFormat;
 }
@@ -1768,6 +1770,7 @@ export const features: ReadonlySet<string> = new Set([
   "session/retry",
   "session/retry.sessionId",
   "session/retry.turnId",
+  "session/retry.retries",
   "session/retry.responseFormat",
   "session/cancel",
   "session/cancel.sessionId",

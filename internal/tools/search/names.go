@@ -33,8 +33,22 @@ type index struct {
 	names      []name
 	incomplete bool
 	// watched are the folders and ignore files that it was made from, at the time made.
-	watched []string
+	watched []watched
 	made    time.Time
+}
+
+type watched struct {
+	path string
+	// ahead is its time if that lay in the future, as it may after unpacking an archive.
+	ahead time.Time
+}
+
+func (x *index) watch(path string) {
+	w := watched{path: path}
+	if info, err := os.Stat(path); err == nil && info.ModTime().After(time.Now()) {
+		w.ahead = info.ModTime()
+	}
+	x.watched = append(x.watched, w)
 }
 
 // Find returns the best matches of a query under a folder, and whether the folder has more paths than were searched.
@@ -97,14 +111,14 @@ func (n *Names) keep(dir string, x *index) {
 func newIndex(ctx context.Context, dir string) *index {
 	x := &index{made: time.Now()}
 	for folder, entries := range (Tree{Dir: dir, Skip: func(string) bool { return false }}).walk(ctx, math.MaxInt) {
-		x.watched = append(x.watched, filepath.Join(dir, folder))
+		x.watch(filepath.Join(dir, folder))
 		for _, entry := range entries {
 			if x.incomplete = len(x.names) == maxNames; x.incomplete {
 				return x
 			}
 			x.names = append(x.names, newName(folder, entry))
 			if entry.Name() == ".gitignore" {
-				x.watched = append(x.watched, filepath.Join(dir, folder, entry.Name()))
+				x.watch(filepath.Join(dir, folder, entry.Name()))
 			}
 		}
 	}
@@ -114,8 +128,8 @@ func newIndex(ctx context.Context, dir string) *index {
 // outdated needs to look only at folders, because a file that comes or goes changes its folder's time. An incomplete
 // index is never outdated: somewhere in so large a tree something always changes.
 func (x *index) outdated() bool {
-	return !x.incomplete && slices.ContainsFunc(x.watched, func(path string) bool {
-		info, err := os.Stat(path)
-		return err != nil || info.ModTime().After(x.made.Add(-clockTick))
+	return !x.incomplete && slices.ContainsFunc(x.watched, func(w watched) bool {
+		info, err := os.Stat(w.path)
+		return err != nil || info.ModTime().After(x.made.Add(-clockTick)) && !info.ModTime().Equal(w.ahead)
 	})
 }
