@@ -171,7 +171,7 @@ test("the model picker puts first-class providers first and shows billing", asyn
 test("an old session opens from the history, and outlives a reload of the window", async () => {
   await code.command("Yoi: Open Session");
   await code.page.getByPlaceholder("Pick a session").waitFor();
-  await code.pick("Why is the mean");
+  await code.pick("Mend the notes"); // the first message that was not undone
   await code.see("Still here.");
   await world.script({ text: "Until then." }, { text: "Back again." });
   await code.say("I will reload");

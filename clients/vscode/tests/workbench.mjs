@@ -16,6 +16,7 @@ const userSettings = {
   "editor.minimap.enabled": false,
   "files.autoSave": "off",
   "git.enabled": false,
+  "remote.autoForwardPorts": false,
   "terminal.integrated.gpuAcceleration": "off", // so that its text is in the page
 };
 
