@@ -85,6 +85,20 @@ use_conda() {
 	PATH=$cache/$1-$2/bin:$PATH
 }
 
+# use_chromium names a browser in YOI_TEST_CHROMIUM, unless the user has.
+use_chromium() {
+	if [ -z "${YOI_TEST_CHROMIUM:-}" ]; then
+		# conda-forge has no Chromium, and only root can install Debian's.
+		if ! have chromium && have apt-get && [ "$(id -u)" = 0 ]; then
+			apt-get update -qq >&2
+			apt-get install -qq --yes --no-install-recommends chromium fonts-dejavu-core >/dev/null
+		fi
+		need chromium "install it with your system's package manager, or name Chrome in YOI_TEST_CHROMIUM"
+		YOI_TEST_CHROMIUM=$(command -v chromium)
+	fi
+	export YOI_TEST_CHROMIUM
+}
+
 use_ollama() { use_conda ollama "$ollama_version" 'cpu*'; }
 
 # start_ollama MODELS: runs a private daemon on a free loopback port and exports OLLAMA_HOST.
