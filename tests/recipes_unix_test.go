@@ -44,7 +44,8 @@ func TestTheRecipesForOtherJSONRPCLibraries(t *testing.T) {
 
 			var stderr strings.Builder
 			cmd.Dir, cmd.Stderr = w.cwd, &stderr
-			cmd.Env = append(w.env, "LANG=C.UTF-8", "PATH="+filepath.Dir(binary)+string(os.PathListSeparator)+os.Getenv("PATH"))
+			w.env = append(w.env, "LANG=C.UTF-8", "PATH="+filepath.Dir(binary)+string(os.PathListSeparator)+os.Getenv("PATH"))
+			cmd.Env = w.env
 			out, err := cmd.Output()
 			if err != nil {
 				t.Fatalf("%v: %s%s", err, out, &stderr)
