@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # shellcheck disable=SC2154 # scripts/lib.sh, which is sourced first, has the folders
-# For the clients' tests of what an older server lacks.
+# For the tests of an upgrade, and the clients' tests of what an older server lacks.
 
 # build_release COMMIT DIR
 build_release() {
