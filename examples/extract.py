@@ -4,7 +4,7 @@
     python examples/extract.py --max-usd 5 --output people.jsonl < lines.txt
 
 Run the second again after a failure or a kill, and it does only the lines that the file lacks. The cap is for all the
-runs with that file together.
+runs with that file's path together, so give a new job a new path.
 """
 
 import argparse
@@ -12,6 +12,7 @@ import asyncio
 import json
 import sys
 import uuid
+from collections import Counter
 from pathlib import Path
 from typing import TextIO
 
@@ -19,6 +20,10 @@ from pydantic import BaseModel
 
 from yoi_client import AsyncClient, YoiError, protocol
 
+if sys.platform != "win32":
+    import fcntl
+
+ROW_START = b'{"line": '
 AT_ONCE = 16
 MAX_TOKENS = 2000  # Each running call reserves the price of this many.
 
@@ -61,14 +66,19 @@ async def extract_all(lines: list[tuple[int, str]], budget: protocol.Budget, out
         return (await asyncio.gather(*(one(client, *line) for line in lines))).count(False)
 
 
-def resume(path: Path) -> set[tuple[int, str]]:
-    """Returns the lines that are done, and cuts off a row that a kill left half written."""
-    with path.open("a+b") as file:
-        file.seek(0)
-        whole = [line for line in file if line.endswith(b"\n")]
-        done = {(row["line"], row["text"]) for row in map(json.loads, whole)}
-        file.truncate(sum(map(len, whole)))
-    return done
+def resume(output: TextIO) -> Counter[str]:
+    """Locks the file, cuts off a row that a kill left half written, and counts the texts that are done."""
+    try:
+        if sys.platform != "win32":
+            fcntl.flock(output, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        sys.exit(f"another run is writing to {output.name}")
+    data = Path(output.name).read_bytes()
+    *rows, half = data.split(b"\n")
+    if not all(row.startswith(ROW_START) for row in rows) or not ROW_START.startswith(half[: len(ROW_START)]):
+        sys.exit(f"{output.name} holds something other than rows of this program; name another file")
+    output.truncate(len(data) - len(half))
+    return Counter(json.loads(row)["text"] for row in rows)
 
 
 def main() -> int:
@@ -80,9 +90,14 @@ def main() -> int:
     lines = [(number, line.strip()) for number, line in enumerate(sys.stdin, 1) if line.strip()]
     job = uuid.uuid5(uuid.NAMESPACE_URL, options.output.resolve().as_uri()) if options.output else uuid.uuid4()
     budget: protocol.Budget = {"pool": f"extract-{job}", "maxUsd": options.max_usd}
-    done = resume(options.output) if options.output else set()
     with options.output.open("a", encoding="utf-8") if options.output else sys.stdout as output:
-        failed = asyncio.run(extract_all([line for line in lines if line not in done], budget, output))
+        done = resume(output) if options.output else Counter()
+        lacking = []
+        for number, text in lines:  # A line is known by its text, since lines may have been added above it.
+            done[text] -= 1
+            if done[text] < 0:
+                lacking.append((number, text))
+        failed = asyncio.run(extract_all(lacking, budget, output))
     return 1 if failed else 0
 
 

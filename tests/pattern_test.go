@@ -59,3 +59,18 @@ func TestTheRestOfAToolsSchemaIsCheckedBesideALookahead(t *testing.T) {
 	has(t, s.seen("tool/end"), "#.status", `["error","ok"]`)
 	contains(t, s.seen("tool/end").Raw, "host is missing")
 }
+
+func TestAPatternIsCheckedOrRefusedOrNamed(t *testing.T) {
+	w := newWorld(t)
+	s := w.open()
+	asking := func(pattern string) obj {
+		return about(obj{"content": "Go", "responseFormat": obj{"type": "json_schema", "schema": obj{"type": "string", "pattern": pattern}}})
+	}
+	w.script(say(`"abc"`), say(`"ふじ"`), say(`"abc"`))
+	has(t, s.call("session/send", asking(`^[\u3040-\u309f]+$`)), "output", `"ふじ"`)
+	has(t, s.call("session/send", asking(`^(?!bad)\p{Emoji}{0,2000}`)), "output", `"abc"`)
+	equal(t, s.warnings(), `["output_repair","pattern_unchecked"]`)
+	contains(t, s.seen("session/warning").Raw, "(?!bad)")
+	s.fail("", "session/send", asking(`[z-a]`))
+	s.fail("", "session/send", asking(`a{5,2}`))
+}

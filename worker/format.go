@@ -17,6 +17,8 @@ type Format struct {
 	schema *jsonschema.Resolved
 	// Request asks for it in words, and belongs in the user's message.
 	Request llm.Block
+	// Unchecked lists the schema's patterns that Go cannot read, which any text passes.
+	Unchecked string
 }
 
 // NewFormat returns the check for a format, which is nil for a grammar.
@@ -27,12 +29,12 @@ func NewFormat(format *llm.ResponseFormat) (*Format, error) {
 	case format.Type == llm.FormatJSONObject:
 		// Even a native JSON mode needs the word in the prompt.
 		schema, err := compile(`{"type":"object"}`)
-		return &Format{schema, llm.Note("Answer with one JSON object and nothing else.")}, err
+		return &Format{schema: schema, Request: llm.Note("Answer with one JSON object and nothing else.")}, err
 	}
-	schema, err := compile(format.Schema)
+	schema, unchecked, err := compileLoosely(format.Schema)
 	request := llm.Note("Answer with JSON that matches this JSON Schema, and nothing else:\n" + format.Schema)
 	request.Asks = llm.FormatJSONSchema
-	return &Format{schema, request}, err
+	return &Format{schema, request, strings.Join(unchecked, " and ")}, err
 }
 
 // parse returns the JSON of an answer. Models that were asked in words like to put it in a code fence.
@@ -53,9 +55,14 @@ func (f *Format) parse(answer string) (string, error) {
 }
 
 func compile(text string) (*jsonschema.Resolved, error) {
+	schema, _, err := compileLoosely(text)
+	return schema, err
+}
+
+func compileLoosely(text string) (_ *jsonschema.Resolved, unchecked []string, _ error) {
 	var schema jsonschema.Schema
 	if err := schema.UnmarshalJSON([]byte(text)); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	// The validator refuses other drafts than its two, though they differ only in corners.
 	if strings.Contains(schema.Schema, "draft-0") {
@@ -64,10 +71,11 @@ func compile(text string) (*jsonschema.Resolved, error) {
 		schema.Schema = ""
 	}
 	resolved, err := schema.Resolve(nil)
-	if err != nil && dropForeignPatterns(&schema) {
-		return schema.Resolve(nil)
+	if err != nil {
+		unchecked = dropForeignPatterns(&schema)
+		resolved, err = schema.Resolve(nil)
 	}
-	return resolved, err
+	return resolved, unchecked, err
 }
 
 func validate(schema *jsonschema.Resolved, text string) error {

@@ -2,35 +2,54 @@ package worker
 
 import (
 	"errors"
+	"fmt"
 	"reflect"
+	"regexp"
 	"regexp/syntax"
 	"slices"
+	"strconv"
 	"strings"
+	"unicode/utf16"
 
 	"github.com/google/jsonschema-go/jsonschema"
 )
 
-// dropForeignPatterns leaves out the patterns that Go cannot read, and reports whether there were any.
+// dropForeignPatterns leaves out the patterns that Go cannot read, and returns them.
 // The schema then accepts all that it did before, and more.
-func dropForeignPatterns(root *jsonschema.Schema) bool {
+func dropForeignPatterns(root *jsonschema.Schema) (dropped []string) {
 	all := appendSchemas(nil, root)
+	for _, s := range all {
+		s.Pattern = respell(s.Pattern)
+	}
 	if !slices.ContainsFunc(all, hasForeignPattern) {
-		return false
+		return nil
 	}
 	// Parents come first, so they see their children as they were written.
 	for _, s := range all {
 		dropExclusions(s)
 		if isForeign(s.Pattern) {
-			s.Pattern = ""
+			dropped, s.Pattern = append(dropped, s.Pattern), ""
 		}
 		for pattern := range s.PatternProperties {
 			if isForeign(pattern) {
+				dropped = append(dropped, pattern)
 				delete(s.PatternProperties, pattern)
 				s.AdditionalProperties = nil // or those properties would be forbidden
 			}
 		}
 	}
-	return true
+	slices.Sort(dropped)
+	return slices.Compact(dropped)
+}
+
+// respell writes JavaScript's \u3042 as Go does. Half of a surrogate pair has no such form, and stays.
+func respell(pattern string) string {
+	return regexp.MustCompile(`\\(?:u[[:xdigit:]]{4}|.)`).ReplaceAllStringFunc(pattern, func(escape string) string {
+		if code, err := strconv.ParseInt(escape[2:], 16, 32); err != nil || utf16.IsSurrogate(rune(code)) {
+			return escape
+		}
+		return `\x{` + escape[2:] + `}`
+	})
 }
 
 // dropExclusions removes the keywords that could refuse a right value once another part of the schema is looser.
@@ -66,6 +85,12 @@ func isForeign(pattern string) bool {
 		return strings.Contains(pattern, "[^]") // any character, in JavaScript
 	case syntax.ErrMissingParen, syntax.ErrUnexpectedParen, syntax.ErrTrailingBackslash, syntax.ErrMissingRepeatArgument:
 		return false
+	case syntax.ErrInvalidCharRange:
+		return strings.Contains(problem.Expr, `\`) // a class that Go lacks, unlike z-a
+	case syntax.ErrInvalidRepeatSize:
+		var least, most int
+		_, err := fmt.Sscanf(problem.Expr, "{%d,%d}", &least, &most)
+		return err != nil || least <= most // more than Go's 1,000
 	default:
 		return true
 	}

@@ -1,7 +1,6 @@
 package history
 
 import (
-	"errors"
 	"slices"
 	"sort"
 	"strings"
@@ -45,17 +44,11 @@ func (l *Log) Context(model string) (messages []llm.Message, entries []int, err 
 	size := len(l.Entries) - summary.From + 1
 	messages, entries = make([]llm.Message, 0, size), make([]int, 0, size)
 	// From newest to oldest, since a record changes how those before it are sent.
-	var reset, noOpening, noImages, retried bool
-	// A retry may have another model, so it sends what its turn withheld. That stays so once it is answered.
-	lifted := true
+	reset, withheld := false, withholding{lifted: true}
 	for i := len(l.Entries) - 1; i >= summary.From; i-- {
 		e := &l.Entries[i]
-		if reset = reset || e.ResetReasoning || e.summarises(model); e.End != nil && (!retried || !lifted) {
-			lifted, noOpening, noImages = false, retried && noOpening || e.Withhold == WithheldOpening, noImages || e.Withhold == WithheldImages
-		}
-		if e.Start {
-			retried = e.Retries != ""
-		}
+		reset = reset || e.ResetReasoning || e.summarises(model)
+		withheld.stepBack(&e.Record)
 		if e.Message == nil {
 			continue
 		}
@@ -63,15 +56,13 @@ func (l *Log) Context(model string) (messages []llm.Message, entries []int, err 
 		if m.Content, err = l.content(i, i < prunedBefore); err != nil {
 			return nil, nil, err
 		}
-		lifted = lifted || m.Issuer != ""
-		noImages = noImages && m.Issuer == "" // what came before a reply has been accepted
 		switch {
 		case reset && m.Issuer != "":
 			m.Content = withoutReasoning(m.Content)
-		case noOpening && e.Opens():
+		case withheld.opening && e.Opens():
 			start := llm.Head(llm.JoinText(m.Content, "\n"), 50)
 			m.Content = []llm.Block{llm.Note("[A message was too long to be read. It began: " + start + "]")}
-		case noImages:
+		case withheld.images:
 			m.Content = withoutImages(m.Content)
 		}
 		messages, entries = append(messages, m), append(entries, i)
@@ -144,28 +135,4 @@ func (l *Log) LatestWords(entries []int) (words []Words, err error) {
 		}
 	}
 	return words, nil
-}
-
-// Culprit returns what to withhold after the failure that ends the open turn. Only what no model has
-// answered yet can be its cause.
-func (l *Log) Culprit(err error) Withheld {
-	failure, ok := errors.AsType[*llm.Error](err)
-	if !ok {
-		return ""
-	}
-	const long = 500 // tokens; a shorter message is not worth losing
-	isImage := func(b llm.Block) bool { return b.Type == llm.BlockImage }
-	hasImage := func(b llm.Block) bool { return isImage(b) || slices.ContainsFunc(b.Content, isImage) }
-	answered := l.Last(func(r *Record) bool { return r.Message != nil && r.Message.Issuer != "" })
-	opening := l.Last((*Record).Opens)
-	for i, e := range l.Entries[answered+1:] {
-		switch {
-		case e.Message == nil:
-		case failure.BadImage && slices.ContainsFunc(e.Message.Content, hasImage):
-			return WithheldImages
-		case failure.Kind == llm.KindContextOverflow && answered+1+i == opening && llm.BlockTokens(e.Message.Content) > long:
-			return WithheldOpening
-		}
-	}
-	return ""
 }

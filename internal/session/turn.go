@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -140,6 +141,9 @@ func (t *turn) run(ctx context.Context, title string) (result worker.Result, err
 	}
 	if t.caller, err = t.prompt.newCaller(ctx, t.journal, t.journal); err != nil {
 		return result, err
+	}
+	if f := t.prompt.format; f != nil && f.Unchecked != "" {
+		t.journal.WarnOnce("patterns "+f.Unchecked, "pattern_unchecked", fmt.Sprintf("the server cannot check the answer against the pattern %.300s", f.Unchecked))
 	}
 	loop := worker.Turn{Host: t, Route: t.caller.Route(), Tools: t.prompt.tools, MaxSteps: t.prompt.settings.MaxSteps, Format: t.prompt.format, Review: t.review}
 	loop.Verbatim = t.prompt.responseFormat != nil && t.prompt.responseFormat.Type == llm.FormatGrammar

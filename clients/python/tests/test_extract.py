@@ -1,4 +1,5 @@
 import contextlib
+import fcntl
 import json
 import os
 import re
@@ -114,3 +115,19 @@ class ExtractTest(Case):
         output = self.output_of(*EXTRACT, "--max-usd", "0.02", stdin="\n" + line)
         self.assertEqual(json.loads(output), {"line": 2, "text": line, "person": PEOPLE[0]})
         self.assertIn("line 1: invalid_output", self.output_of(*EXTRACT, stdin="It rains.", status=1))
+
+    def test_a_second_run_neither_pays_again_nor_harms_a_file(self):
+        output = self.work / "people.jsonl"
+        job = *EXTRACT, "--output", output
+        output.write_text("my notes")
+        self.assertIn("something other than rows", self.output_of(*job, stdin="Ben", status=1))
+        self.assertEqual(output.read_text(), "my notes")
+
+        output.write_text('{"line": 1, "text": "Aiko"}\n{"li')
+        self.script({"text": json.dumps(PEOPLE[0])})
+        self.output_of(*job, stdin="Ben\nAiko\n")
+        self.assertEqual([json.loads(row)["text"] for row in output.read_text().splitlines()], ["Aiko", "Ben"])
+
+        with output.open() as file:
+            fcntl.flock(file, fcntl.LOCK_EX)
+            self.assertIn("another run", self.output_of(*job, stdin="Cleo", status=1))

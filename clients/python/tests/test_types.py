@@ -5,7 +5,7 @@ import os
 import sys
 import types
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime, timezone
 from decimal import Decimal
 from pathlib import Path
 from typing import Annotated, Literal, TypedDict
@@ -93,6 +93,40 @@ class TypesTest(Case):
     def test_a_type_without_a_schema_is_refused(self):
         with self.assertRaisesRegex(TypeError, "no form in JSON.*Lock"):
             self.session().send("Go.", response_format=asyncio.Lock)
+
+    def test_a_word_may_be_in_any_script(self):
+        self.script(says("田中"), says("田 中"))
+        session, word = self.session(), Annotated[str, Field(pattern=r"^\w+$")]
+        self.assertEqual(session.send("Go.", response_format=word).result()["output"], "田中")
+        self.assertRaisesRegex(YoiError, "should match", session.send("Go.", response_format=word).result)
+
+    def test_a_field_may_be_a_default(self):
+        def count(
+            a: Annotated[int, Field(default=1)],
+            b: int = Field(ge=1, description="How many"),
+            c: int = Field(5, ge=1),
+            d: list[int] = Field(default_factory=list),  # noqa: B008
+        ):
+            return [a, b, c, d]
+
+        tool = Tool(count)
+        schema = tool.declaration["inputSchema"]
+        self.assertEqual((schema["required"], schema["properties"]["b"]["description"]), (["b"], "How many"))
+        self.assertEqual(run(tool, b=2), "[1, 2, 5, []]")
+        self.assertIn("c: Input should be greater", run(tool, b=2, c=-3))
+
+    def test_results_keep_their_released_form(self):
+        box = Box({None: 1}, datetime(2026, 1, 2, tzinfo=timezone.utc))
+        self.assertEqual(run(Tool(lambda: box)), '{"size": {"null": 1}, "sent": "2026-01-02T00:00:00+00:00"}')
+
+    def test_a_retry_can_name_its_turn(self):
+        self.script({"error": {"status": 400, "message": "No."}}, says(BOX_JSON))
+        session = self.session()
+        failed = session.send("Go.")
+        self.assertRaises(YoiError, failed.result)
+        self.assertRaises(YoiError, session.send("").result)
+        self.assertRaisesRegex(YoiError, "must name the last turn", session.retry().result)
+        self.assertEqual(session.retry(retries=failed.view.id, response_format=Box).result()["output"], BOX)
 
     def test_tools_take_and_return_instances(self):
         got = []

@@ -245,9 +245,9 @@ class AsyncSession:
         """Starts a turn, or queues it behind the running one. With a type as its format, `output` is an instance."""
         return self._client._start_turn(self, "session/send", {"content": content}, response_format)
 
-    def retry(self, *, response_format: Format[Output] = None) -> AsyncTurn[Output]:
+    def retry(self, *, response_format: Format[Output] = None, retries: str | None = None) -> AsyncTurn[Output]:
         """Goes on after a turn that failed or was stopped, without a new message. Give its format again."""
-        return self._client._start_turn(self, "session/retry", {}, response_format)
+        return self._client._start_turn(self, "session/retry", {"retries": retries}, response_format)
 
     async def steer(self, content: protocol.ContentInput) -> bool:
         """Adds to the running turn. It returns False if there is none."""

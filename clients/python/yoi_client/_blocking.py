@@ -155,8 +155,8 @@ class Session:
     def send(self, content: protocol.ContentInput, *, response_format: Format[Output] = None) -> Turn[Output]:
         return self._start_turn(lambda: self._session.send(content, response_format=response_format))
 
-    def retry(self, *, response_format: Format[Output] = None) -> Turn[Output]:
-        return self._start_turn(lambda: self._session.retry(response_format=response_format))
+    def retry(self, *, response_format: Format[Output] = None, retries: str | None = None) -> Turn[Output]:
+        return self._start_turn(lambda: self._session.retry(response_format=response_format, retries=retries))
 
     def steer(self, content: protocol.ContentInput) -> bool:
         return _run(self._session.steer(content))

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import inspect
 import json
+import re
 import types
 import typing
 from collections.abc import Callable, Collection, Mapping
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, GetCoreSchemaHandler, GetPydanticSchema, PydanticUserError, TypeAdapter, ValidationError
+from pydantic.fields import FieldInfo
 from pydantic.json_schema import GenerateJsonSchema
 from pydantic_core import core_schema
 from typing_extensions import NotRequired, ReadOnly, Required
@@ -22,6 +24,7 @@ class Schema:
         try:
             self._adapter: TypeAdapter[Any] = TypeAdapter(_adapted(hint))
             self.json = self._adapter.json_schema(schema_generator=_WithoutFieldTitles)
+            _describe_unicode_patterns(self.json)
         except PydanticUserError as error:
             cause = error.message.partition(". ")[0]  # The rest is advice for the authors of models.
             raise TypeError(f"a type has no form in JSON ({cause})") from error
@@ -33,7 +36,9 @@ class Schema:
         for p in parameters:
             if p.kind not in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY):
                 raise TypeError(f"the parameter {p} is not one keyword")
-        required = [p.name for p in parameters if p.default is p.empty]
+            if isinstance(p.default, FieldInfo):
+                hints[p.name] = Annotated[hints.get(p.name, Any), p.default]
+        required = [p.name for p in parameters if p.default is p.empty or isinstance(p.default, FieldInfo)]
         return cls(_closed_dict({p.name: hints.get(p.name, Any) for p in parameters}, required))
 
     def parse(self, value: object) -> Any:
@@ -51,6 +56,17 @@ class _WithoutFieldTitles(GenerateJsonSchema):
 
     def field_title_should_be_set(self, schema: object) -> bool:
         return False
+
+
+def _describe_unicode_patterns(schema: object) -> None:
+    """In pydantic, a class such as \\w covers all of Unicode. The server would hold a pattern's to ASCII."""
+    if isinstance(schema, dict):
+        if schema.get("type") == "string" and re.search(r"\\[wWsSb]", str(schema.get("pattern"))):
+            schema["description"] = f"{schema.get('description', '')} (matches {schema.pop('pattern')})".strip()
+        schema = list(schema.values())
+    if isinstance(schema, list):
+        for inner in schema:
+            _describe_unicode_patterns(inner)
 
 
 def _adapted(hint: Any, inside: tuple[object, ...] = ()) -> Any:
@@ -79,9 +95,10 @@ def _closed_dict(hints: Mapping[str, Any], required: Collection[str], inside: tu
         return mark is Required or (mark is not NotRequired and name in required)
 
     def build(_: object, handler: GetCoreSchemaHandler) -> core_schema.CoreSchema:
+        schemas = {name: handler.generate_schema(hint) for name, hint in adapted.items()}
         fields = {
-            name: core_schema.typed_dict_field(handler.generate_schema(hint), required=is_required(name))
-            for name, hint in adapted.items()
+            name: core_schema.typed_dict_field(schema, required=is_required(name) and schema["type"] != "default")
+            for name, schema in schemas.items()
         }
         return core_schema.typed_dict_schema(fields, extra_behavior="forbid")
 

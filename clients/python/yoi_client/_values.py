@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import dataclasses
+import datetime
 import os
 from collections.abc import Iterator, Mapping, Set, ValuesView
 from typing import Any
@@ -9,6 +11,11 @@ from typing import Any
 
 def as_json(value: object) -> object:
     """The `default` of json.dumps."""
+    # pydantic writes these three in other ways than this client has promised.
+    if dataclasses.is_dataclass(value):
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    if isinstance(value, datetime.date | datetime.time):
+        return value.isoformat()
     if isinstance(value, os.PathLike):
         return os.fsdecode(value)
     from pydantic_core import to_jsonable_python  # Many programs need nothing but paths.

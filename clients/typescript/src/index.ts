@@ -4,7 +4,7 @@ export type * from "./protocol.js";
 export type { LoginOptions, OpenUrl } from "./login.js";
 export { withJsonSchema } from "./schema.js";
 export type { ServerOptions } from "./server.js";
-export { Session, type SendOptions, type WithTools } from "./session.js";
+export { Session, type SendOptions, type TypedSendOptions, type WithTools } from "./session.js";
 export { tool, type ClientTool, type ToolContext, type ToolDeclaration } from "./tool.js";
 export { TurnStream, type TurnResult } from "./turn.js";
 export { TurnView, type Announcement, type BlockView, type MessageView, type Notification, type ToolView } from "./view.js";

@@ -19,9 +19,16 @@ export function isStandardSchema(value: unknown): value is StandardSchemaV1 {
   return Object.getPrototypeOf(value) !== Object.prototype || Object.keys(value as object).includes("~standard");
 }
 
+function hasStandardSchema(value: unknown): boolean {
+  return isStandardSchema(value) || (typeof value === "object" && value !== null && Object.values(value).some(hasStandardSchema));
+}
+
 /** Describes what the model must write, which is the schema's input. A JSON Schema is returned as it is. */
 export function jsonSchemaOf(schema: object): JsonSchema {
-  if (!isStandardSchema(schema)) return schema as JsonSchema;
+  if (!isStandardSchema(schema)) {
+    if (hasStandardSchema(schema)) throw new TypeError("a plain object cannot hold a library's schemas; wrap them, as in z.object({...})");
+    return schema as JsonSchema;
+  }
   const { vendor, jsonSchema } = schema["~standard"] as StandardSchemaV1.Props & Partial<StandardJSONSchemaV1.Props>;
   if (jsonSchema) return jsonSchema.input({ target: "draft-2020-12" });
   if (vendor === "valibot") return fromValibot(schema);
@@ -55,8 +62,8 @@ function describe({ path = [], message }: StandardSchemaV1.Issue): string {
 
 /** Sent as JSON, a library's object would pass for a schema that allows anything. */
 export function refuseStandardSchemas({ responseFormat, tools }: Partial<SendParams & CreateParams>): void {
-  const schemas = [responseFormat?.schema, ...(Array.isArray(tools) ? tools.map((tool) => tool.inputSchema) : [])];
-  if (schemas.some(isStandardSchema)) {
+  const schemas = [responseFormat, ...(Array.isArray(tools) ? tools.map((tool) => tool.inputSchema) : [])];
+  if (schemas.some(hasStandardSchema)) {
     throw new TypeError("this takes only a JSON Schema; give a Standard Schema to tool(), or to a session's send()");
   }
 }

@@ -10,7 +10,11 @@ import { TurnStream } from "./turn.js";
 /** Params whose tools come with their functions. */
 export type WithTools<Params> = Omit<Params, "tools"> & { tools?: readonly ClientTool[] };
 
-export interface SendOptions<Output = unknown> extends RequestOptions {
+export interface SendOptions extends RequestOptions {
+  responseFormat?: protocol.ResponseFormat;
+}
+
+export interface TypedSendOptions<Output = unknown> extends RequestOptions {
   /** With a Standard Schema, such as one of zod's, the result's `output` is what that schema makes of the answer. */
   responseFormat?: StandardSchemaV1<unknown, Output> | protocol.ResponseFormat;
 }
@@ -29,13 +33,13 @@ export class Session {
   ) {}
 
   /** Starts a turn, or queues it behind the running one. */
-  send<Output = unknown>(content: protocol.ContentInput, options: SendOptions<Output> = {}): TurnStream<Output> {
+  send<Output = unknown>(content: protocol.ContentInput, options: TypedSendOptions<Output> = {}): TurnStream<Output> {
     return this.startTurn("session/send", { content }, options);
   }
 
   /** Goes on after a turn that failed or was stopped, without a new message. Give its format again. */
-  retry<Output = unknown>(options: SendOptions<Output> = {}): TurnStream<Output> {
-    return this.startTurn("session/retry", {}, options);
+  retry<Output = unknown>(options: TypedSendOptions<Output> & Pick<protocol.RetryParams, "retries"> = {}): TurnStream<Output> {
+    return this.startTurn("session/retry", { retries: options.retries }, options);
   }
 
   /** Adds to the running turn. It returns false if there is none. */
@@ -112,8 +116,8 @@ export class Session {
 
   private startTurn<Output>(
     method: "session/send" | "session/retry",
-    message: { content?: protocol.ContentInput },
-    { signal, responseFormat: wanted }: SendOptions<Output>,
+    message: { content?: protocol.ContentInput; retries?: string },
+    { signal, responseFormat: wanted }: TypedSendOptions<Output>,
   ): TurnStream<Output> {
     const turnId = randomUUID();
     const { responseFormat, withOutput } = prepare(wanted);

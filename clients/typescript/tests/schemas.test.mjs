@@ -77,3 +77,21 @@ test("a schema is never sent as the object that it is", async (t) => {
   await assert.rejects(client.request("session/send", { sessionId: session.id, content: "Go.", responseFormat }), /only a JSON Schema/);
   await assert.rejects(session.configure({ tools: [{ name: "a", inputSchema: schemas.zod, run: () => ({}) }] }), /only a JSON Schema/);
 });
+
+test("a library's schema inside a plain object is refused", async (t) => {
+  const { client, session } = await (await setUp(t)).open();
+  for (const schema of [{ n: z.number() }, { type: "object", properties: { n: v.number() } }]) {
+    assert.throws(() => tool(() => "", { inputSchema: schema }), /wrap them/);
+    await assert.rejects(async () => session.send("Go.", { responseFormat: { type: "json_schema", schema } }).result, TypeError);
+  }
+  await assert.rejects(client.request("session/send", { sessionId: session.id, content: "Go.", responseFormat: schemas.zod }), /only a JSON Schema/);
+});
+
+test("a retry can name its turn", async (t) => {
+  const { session } = await (await setUp(t, { error: { status: 400, message: "No." } }, says(good))).open();
+  const failed = session.send("Go.");
+  await assert.rejects(failed.result);
+  await assert.rejects(session.send("").result);
+  await assert.rejects(session.retry().result, /must name the last turn/);
+  assert.deepEqual((await session.retry({ retries: failed.view.id, responseFormat: schemas.zod }).result).output, parsed);
+});

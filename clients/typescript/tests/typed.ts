@@ -1,6 +1,6 @@
 // Read by tsc and never run. Each expected error marks a mistake that the types must catch.
 import * as v from "valibot";
-import { type Client, type ProvidersResult, type Session, type Tool, tool, type TurnStream, withJsonSchema } from "yoi-client";
+import { type Client, type ProvidersResult, type SendOptions, type Session, type Tool, tool, type TurnStream, withJsonSchema } from "yoi-client";
 import * as z from "zod";
 
 export async function use(client: Client): Promise<void> {
@@ -20,7 +20,8 @@ export async function use(client: Client): Promise<void> {
   }
 }
 
-export async function schemas(session: Session): Promise<void> {
+export async function schemas(session: Session, released: SendOptions): Promise<void> {
+  session.send(released.responseFormat?.type ?? "", released);
   const person = z.object({ name: z.string(), born: z.iso.date().transform((day) => new Date(day)) });
   const place = v.object({ city: v.string() });
   (await session.send("", { responseFormat: person }).result).output?.born satisfies Date | undefined;
