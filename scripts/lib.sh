@@ -29,6 +29,9 @@ have() { command -v "$1" >/dev/null; }
 # need PROGRAM FIX
 need() { have "$1" || die "$1 is not on PATH; $2"; }
 
+# with_more_memory COMMAND...: Go's compiler and linters are quicker when they collect garbage less often.
+with_more_memory() { GOGC=400 GOMEMLIMIT=4GiB "$@"; }
+
 # cached DIR COMMAND...: runs COMMAND DIR, unless an earlier run finished.
 cached() {
 	local dir=$1
@@ -80,6 +83,20 @@ install_conda() {
 use_conda() {
 	cached "$cache/$1-$2" install_conda "$1=$2=${3:-*}"
 	PATH=$cache/$1-$2/bin:$PATH
+}
+
+# use_chromium names a browser in YOI_TEST_CHROMIUM, unless the user has.
+use_chromium() {
+	if [ -z "${YOI_TEST_CHROMIUM:-}" ]; then
+		# conda-forge has no Chromium, and only root can install Debian's.
+		if ! have chromium && have apt-get && [ "$(id -u)" = 0 ]; then
+			apt-get update -qq >&2
+			apt-get install -qq --yes --no-install-recommends chromium fonts-dejavu-core >/dev/null
+		fi
+		need chromium "install it with your system's package manager, or name Chrome in YOI_TEST_CHROMIUM"
+		YOI_TEST_CHROMIUM=$(command -v chromium)
+	fi
+	export YOI_TEST_CHROMIUM
 }
 
 use_ollama() { use_conda ollama "$ollama_version" 'cpu*'; }
