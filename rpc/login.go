@@ -2,8 +2,6 @@ package rpc
 
 import (
 	"context"
-	"errors"
-	"io"
 	"strings"
 
 	"yoi/internal/jsonrpc"
@@ -44,36 +42,15 @@ func (s *server) replaceSignIn(provider string, order queue.Order) queue.Job {
 
 func (s *server) login(ctx context.Context, p protocol.LoginParams) (protocol.AuthResult, error) {
 	if p.APIKey == nil {
-		var stop func()
-		ctx, stop = s.whileConnected(ctx)
-		defer stop()
+		var end context.CancelCauseFunc
+		ctx, end = s.conn.WhileOpen(ctx)
+		defer end(nil)
 	}
 	return s.core.Account.Login(ctx, p, func(page protocol.AuthOpen) { s.announce(page) })
 }
 
 func (s *server) loginMCP(ctx context.Context, p protocol.MCPLoginParams) (protocol.MCPResult, error) {
-	ctx, stop := s.whileConnected(ctx)
-	defer stop()
+	ctx, end := s.conn.WhileOpen(ctx)
+	defer end(nil)
 	return s.core.Sessions.LoginMCP(ctx, p, func(url string) { s.announce(protocol.AuthOpen{URL: url, MCPServer: p.Name}) })
-}
-
-// whileConnected ends a wait for the user when the input ends. Other work is finished first, but this might never be.
-func (s *server) whileConnected(job context.Context) (ctx context.Context, stop func()) {
-	ctx, cancel := context.WithCancelCause(job)
-	release := context.AfterFunc(s.input, func() { cancel(errors.New("the client closed the server's input")) })
-	return ctx, func() { release(); cancel(nil) }
-}
-
-// A watchedInput calls ended when it can be read no more.
-type watchedInput struct {
-	io.Reader
-	ended func()
-}
-
-func (in watchedInput) Read(p []byte) (int, error) {
-	n, err := in.Reader.Read(p)
-	if err != nil {
-		in.ended()
-	}
-	return n, err
 }

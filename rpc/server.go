@@ -28,8 +28,6 @@ type server struct {
 	shutDown     bool // only the read loop uses it
 	// stopEvents ends what the capability serverEvents began. Only the read loop sets it.
 	stopEvents func()
-	// input ends when the client's input does.
-	input context.Context
 
 	mu      sync.Mutex
 	cancels map[*jsonrpc.Request]context.CancelFunc
@@ -39,10 +37,7 @@ type server struct {
 // are cancelled and saved. Commands are supervised by a copy of the running program, so one that serves
 // sessions with a cwd must call Init.
 func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) error {
-	input, endInput := context.WithCancel(context.Background())
-	defer endInput()
 	s := &server{
-		input:      input,
 		conn:       jsonrpc.NewConn(jsonrpc.Withdrawal{Method: "$/cancelRequest", Member: "id"}),
 		cancels:    map[*jsonrpc.Request]context.CancelFunc{},
 		stopEvents: func() {},
@@ -53,7 +48,7 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) er
 		return err
 	}
 	s.methods = s.table()
-	s.conn.Serve(ctx, watchedInput{in, endInput}, out, s)
+	s.conn.Serve(ctx, in, out, s)
 	s.stopEvents()
 	s.core.Shutdown()
 	return nil

@@ -95,6 +95,20 @@ func (c *Conn) Serve(ctx context.Context, in io.Reader, out io.Writer, service S
 // HangUp makes Serve stop the service and return. Only a running service may call it.
 func (c *Conn) HangUp() { c.hangUp() }
 
+// WhileOpen returns a context that also ends with the input. Other work is finished then, but a wait for the user
+// might never be. Only a running service may call it.
+func (c *Conn) WhileOpen(ctx context.Context) (context.Context, context.CancelCauseFunc) {
+	ctx, end := context.WithCancelCause(ctx)
+	go func() {
+		select {
+		case <-c.rpc.DisconnectNotify():
+			end(errors.New("the client closed the server's input"))
+		case <-ctx.Done():
+		}
+	}()
+	return ctx, end
+}
+
 func (c *Conn) handle(r *Request) {
 	<-c.started
 	defer r.Recover()

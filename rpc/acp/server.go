@@ -35,8 +35,6 @@ type server struct {
 	// opensPages says that it can send the user to a web page.
 	opensPages atomic.Bool
 	views      sync.Map // the id of an open session to its *view
-	// input ends when nothing more can be read.
-	input context.Context
 	// signInID is that of the latest request to sign in. Only the read loop uses it.
 	signInID string
 }
@@ -53,10 +51,7 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, options rpc.Options
 		return err
 	}
 	s.methods = s.table()
-	input, ended := context.WithCancel(ctx)
-	defer ended()
-	s.input = input
-	s.conn.Serve(ctx, watchedInput{in, ended}, out, s)
+	s.conn.Serve(ctx, in, out, s)
 	s.core.Shutdown()
 	return nil
 }

@@ -5,12 +5,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"os/exec"
-	"runtime"
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"yoi/auth/loopback"
 	"yoi/internal/jsonrpc"
 	"yoi/internal/protocol"
 	"yoi/internal/queue"
@@ -25,10 +23,8 @@ func (s *server) signIn(r *jsonrpc.Request) {
 	s.core.Queue.Cancel(signInLane)
 	s.signInID = string(r.ID)
 	s.enqueue(r, signInLane, queue.Work, func(job context.Context) (any, error) {
-		ctx, end := context.WithCancelCause(job)
+		ctx, end := s.conn.WhileOpen(job)
 		defer end(nil)
-		// Other work is finished when the input ends, but this might never be.
-		defer context.AfterFunc(s.input, func() { end(errors.New("the editor has gone")) })()
 		pageID := sdk.ElicitationId(session.NewID())
 		_, err := s.core.Account.Login(ctx, protocol.LoginParams{Provider: authChatGPT}, func(page protocol.AuthOpen) {
 			go func() {
@@ -55,7 +51,7 @@ func (s *server) cancelRequest(r *jsonrpc.Request, p struct{ RequestID json.RawM
 // openPage leaves the page to an editor that can open it, and otherwise starts the system's browser.
 func (s *server) openPage(ctx context.Context, r *jsonrpc.Request, id sdk.ElicitationId, url string) error {
 	if !s.opensPages.Load() {
-		if err := browserCommand(url).Run(); err != nil {
+		if err := loopback.Browser(url).Run(); err != nil {
 			return fmt.Errorf("no browser could be started (%w); run `yoi-server login chatgpt` in a terminal", err)
 		}
 		return nil
@@ -69,28 +65,4 @@ func (s *server) openPage(ctx context.Context, r *jsonrpc.Request, id sdk.Elicit
 		return errors.New("the user declined to open the page")
 	}
 	return err
-}
-
-func browserCommand(url string) *exec.Cmd {
-	switch runtime.GOOS {
-	case "darwin":
-		return exec.Command("open", url)
-	case "windows":
-		return exec.Command("rundll32", "url.dll,FileProtocolHandler", url)
-	}
-	return exec.Command("xdg-open", url)
-}
-
-// A watchedInput calls ended when it can be read no more.
-type watchedInput struct {
-	io.Reader
-	ended func()
-}
-
-func (in watchedInput) Read(p []byte) (int, error) {
-	n, err := in.Reader.Read(p)
-	if err != nil {
-		in.ended()
-	}
-	return n, err
 }

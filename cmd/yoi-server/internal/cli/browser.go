@@ -3,8 +3,6 @@ package cli
 import (
 	"context"
 	"os"
-	"os/exec"
-	"runtime"
 	"sync"
 
 	"yoi/auth/loopback"
@@ -27,7 +25,7 @@ func newBrowser(ctx context.Context, t *terminal, name string) *browser {
 func (b *browser) open(url string) {
 	b.terminal.note("To sign in to %s, open this page. If your browser is on another machine, its last page will not load; paste that page's address here.\n%s", b.name, url)
 	if isTerminal(os.Stdin) {
-		startBrowser(url)
+		_ = loopback.Browser(url).Start() // the address has been printed too
 	}
 	ctx, cancel := context.WithCancel(b.ctx)
 	var reading sync.WaitGroup
@@ -49,16 +47,4 @@ func (b *browser) takePasted(ctx context.Context) {
 		}
 		b.terminal.note("That %v.", err)
 	}
-}
-
-// startBrowser may fail, since the address has been printed too.
-func startBrowser(url string) {
-	argv := []string{"xdg-open", url}
-	switch runtime.GOOS {
-	case "darwin":
-		argv[0] = "open"
-	case "windows":
-		argv = []string{"rundll32", "url.dll,FileProtocolHandler", url}
-	}
-	_ = exec.Command(argv[0], argv[1:]...).Start()
 }
