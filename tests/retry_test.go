@@ -77,7 +77,7 @@ func TestARetryDoesNotPassOverANewerMessage(t *testing.T) {
 	w.write(configFile, "typo = 1")
 	s.failSend("config", "No, only list it")
 	w.configure("")
-	contains(t, s.fail("", "session/retry", about()).Raw, "send it again")
+	contains(t, s.fail("unsent_message", "session/retry", about()).Raw, "send it again")
 	contains(t, s.fail("", "session/retry", about(obj{"retries": "two"})).Raw, "not the session's last turn")
 	equal(t, len(w.fake.Requests()), 1)
 	has(t, s.call("session/retry", about(obj{"retries": "one"})), "stopReason", `"stop"`)

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -154,6 +155,27 @@ func TestAskApprovesOnTheTerminalWhenStdinIsAPipe(t *testing.T) {
 	contains(t, p.ends(1), "stop reason: cancelled")
 	contains(t, w.shell(`"$0" ask --mode ask Write </dev/null`).ends(1), "needed approval")
 	equal(t, w.exists("project/b.txt") || w.exists("project/c.txt"), false)
+}
+
+func TestAScriptThatPipesIntoAskIsNotKeptWaiting(t *testing.T) {
+	w := newWorld(t)
+	w.script(writes("a.txt", "new\n"))
+	// With -m, a job in the background has a process group of its own, as under timeout.
+	contains(t, w.shell(`set -m; echo Write | "$0" ask --mode ask - & wait $!`).ends(1), "needed approval")
+	w.shell(`echo Hello | "$0" ask --mode full -`).ends(0)
+	equal(t, slices.Contains(w.last().Tools, "question"), false)
+}
+
+func TestTwoAsksOnOneTerminalTakeTurns(t *testing.T) {
+	w := newWorld(t)
+	w.script(writes("a.txt", "new\n"), writes("b.txt", "new\n"))
+	p := w.shell(`for i in 1 2; do echo Write | "$0" ask --mode ask - >/dev/null & done; wait; stty`)
+	p.sees("Allow?", "\n? ")
+	w.request(2)
+	p.enters("y", "Allow?", "\n? ")
+	p.enters("n")
+	lacks(t, p.ends(0), "-icanon")
+	equal(t, w.exists("project/a.txt"), !w.exists("project/b.txt"))
 }
 
 func TestAskStillAsksOnATerminalThatCannotDraw(t *testing.T) {

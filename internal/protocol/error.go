@@ -15,6 +15,7 @@ const (
 	KindSessionExists   llm.ErrorKind = "session_exists"
 	KindSessionInUse    llm.ErrorKind = "session_in_use"
 	KindBlocked         llm.ErrorKind = "blocked"
+	KindUnsent          llm.ErrorKind = "unsent_message"
 	KindStorage         llm.ErrorKind = "storage"
 )
 

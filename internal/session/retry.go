@@ -29,10 +29,10 @@ func (t *turn) beginRetry(ctx context.Context, p protocol.SendParams, log *histo
 		return strictjson.Mistakef("sessionId", "has no turn that failed or was stopped; to have the last message answered again, rewind it and send it")
 	}
 	retries := log.Entries[last].Turn
-	err := cmp.Or(require(t.retry.Retries == "" || t.retry.Retries == retries, "retries", "is not the session's last turn"),
-		require(t.retry.Retries != "" || !t.session.unsent.Load(), "retries",
-			"must name the last turn, because the newest message was refused before it was stored. To have that message answered, send it again"),
-		t.prompt.accept(p, log))
+	if t.retry.Retries == "" && t.session.unsent.Load() {
+		return llm.Errorf(protocol.KindUnsent, "your newest message was not stored, and a retry would go on with the one before it; send it again")
+	}
+	err := cmp.Or(require(t.retry.Retries == "" || t.retry.Retries == retries, "retries", "is not the session's last turn"), t.prompt.accept(p, log))
 	if err != nil {
 		return err
 	}

@@ -24,6 +24,18 @@ test("mode, model, usage and save call no model", function()
   equal({ request_count(), vim.fn.getcompletion("Yoi mode w", "cmdline") }, { before, { "workspace" } })
 end)
 
+test("a new session keeps the chosen model", function()
+  vim.cmd("Yoi model fake/spare")
+  see("now uses fake/spare")
+  vim.cmd("Yoi new")
+  wait(function()
+    return yoi.status() == ""
+  end)
+  vim.cmd("Yoi mode workspace")
+  see("now uses the mode workspace")
+  assert(has(yoi.status(), "fake/spare"), yoi.status())
+end)
+
 test("compact summarises, from the command line or the input", function()
   script({ text = "Noted." }, { text = "In brief" })
   vim.cmd("Yoi Remember Zanzibar")

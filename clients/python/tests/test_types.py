@@ -125,7 +125,7 @@ class TypesTest(Case):
         failed = session.send("Go.")
         self.assertRaises(YoiError, failed.result)
         self.assertRaises(YoiError, session.send("").result)
-        self.assertRaisesRegex(YoiError, "must name the last turn", session.retry().result)
+        self.assertRaisesRegex(YoiError, "send it again", session.retry().result)
         self.assertEqual(session.retry(retries=failed.view.id, response_format=Box).result()["output"], BOX)
 
     def test_tools_take_and_return_instances(self):

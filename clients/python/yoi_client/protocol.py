@@ -497,7 +497,7 @@ class ErrorData(TypedDict):
     """When an exhausted quota resets."""
 
 
-ErrorKind: TypeAlias = 'Literal["model_not_found", "unsupported", "auth", "quota", "rate_limit", "overloaded", "context_overflow", "rejected", "network", "timeout", "stream", "invalid_output", "config", "budget", "session_not_found", "session_exists", "session_in_use", "blocked", "storage"]'
+ErrorKind: TypeAlias = 'Literal["model_not_found", "unsupported", "auth", "quota", "rate_limit", "overloaded", "context_overflow", "rejected", "network", "timeout", "stream", "invalid_output", "config", "budget", "session_not_found", "session_exists", "session_in_use", "blocked", "unsent_message", "storage"]'
 """The class of a failure. It alone decides what happens next."""
 
 

@@ -594,7 +594,7 @@ export interface ErrorData {
 }
 
 /** The class of a failure. It alone decides what happens next. */
-export type ErrorKind = "model_not_found" | "unsupported" | "auth" | "quota" | "rate_limit" | "overloaded" | "context_overflow" | "rejected" | "network" | "timeout" | "stream" | "invalid_output" | "config" | "budget" | "session_not_found" | "session_exists" | "session_in_use" | "blocked" | "storage";
+export type ErrorKind = "model_not_found" | "unsupported" | "auth" | "quota" | "rate_limit" | "overloaded" | "context_overflow" | "rejected" | "network" | "timeout" | "stream" | "invalid_output" | "config" | "budget" | "session_not_found" | "session_exists" | "session_in_use" | "blocked" | "unsent_message" | "storage";
 
 /** A JSON-RPC error object. */
 export interface ErrorObject {

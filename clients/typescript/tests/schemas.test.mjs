@@ -92,6 +92,6 @@ test("a retry can name its turn", async (t) => {
   const failed = session.send("Go.");
   await assert.rejects(failed.result);
   await assert.rejects(session.send("").result);
-  await assert.rejects(session.retry().result, /must name the last turn/);
+  await assert.rejects(session.retry().result, /send it again/);
   assert.deepEqual((await session.retry({ retries: failed.view.id, responseFormat: schemas.zod }).result).output, parsed);
 });

@@ -14,6 +14,12 @@ local M = {}
 ---@type string?
 M.id = nil
 
+---New sessions keep the model that the user chose, so that a dearer default never takes over unseen.
+---@param model string
+local function keep_model(model)
+  config.settings = vim.tbl_extend("force", config.settings, { model = model })
+end
+
 ---Brings the caps in the status line up to date, and the quota if no call has reported one yet.
 function M.refresh_allowance()
   local usage = server.try("usage/get", vim.empty_dict())
@@ -35,6 +41,9 @@ function M.ensure(settings)
   local params = vim.tbl_extend("force", config.settings, { cwd = vim.fn.getcwd() }, settings or {})
   local created, failure = server.try("session/create", params)
   if created then
+    if settings and settings.model then
+      keep_model(created.model)
+    end
     M.id = M.id or created.sessionId -- two messages in a row may both get here
     status.update(M.request("session/get", { limit = 1 }) or created)
   elseif failure then
@@ -148,6 +157,9 @@ function M.configure(settings)
   end
   -- A model can change only between turns. The other settings should hold for the running one.
   local applied = M.request("session/configure", vim.tbl_extend("error", settings, { now = not settings.model }))
+  if applied and settings.model then
+    keep_model(applied.model)
+  end
   status.update({ model = applied and settings.model and applied.model }) -- it may have been showing a fallback
   return applied ~= nil
 end

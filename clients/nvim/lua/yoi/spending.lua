@@ -73,7 +73,9 @@ function M.budget(period, amount)
   if KEYS[period] then
     done = server.request("config/set", { values = { [KEYS[period]] = dollars or vim.NIL } })
   else
-    done = session.ensure() and session.configure({ budget = dollars and { maxUsd = dollars } or vim.NIL })
+    local state = session.ensure() and session.request("session/get", { limit = 1 })
+    local pool = state and vim.tbl_get(state, "budget", "pool")
+    done = state and session.configure({ budget = dollars and { maxUsd = dollars, pool = pool } or vim.NIL })
   end
   if done then
     session.refresh_allowance()

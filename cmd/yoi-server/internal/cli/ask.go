@@ -23,14 +23,16 @@ import (
 
 func ask(ctx context.Context, o *options) error {
 	settings, err := settingsOf(o)
-	if err != nil {
+	var content protocol.Content
+	if err == nil {
+		content, err = readMessage(ctx, o)
+	}
+	if err != nil && o.json {
+		return errors.Join(err, printOutcome("", protocol.SendResult{}, err))
+	} else if err != nil {
 		return err
 	}
 	readsStdin := len(o.args) == 0 || slices.Contains(o.args, "-")
-	content, err := readMessage(ctx, o)
-	if err != nil {
-		return err
-	}
 	return withCore(o, func(c *core.Core, t *terminal) error {
 		ctx, stop := t.cancellable(ctx)
 		defer stop()

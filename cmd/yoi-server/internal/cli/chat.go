@@ -133,7 +133,11 @@ func (c *chat) giveBack(messages ...protocol.Content) {
 	for _, content := range messages {
 		texts = append(texts, textOf(content))
 	}
-	c.terminal.console.GiveBack(strings.Join(texts, "\n"))
+	text := strings.Join(texts, "\n")
+	if strings.HasPrefix(text, "/") { // which without the space would be a command
+		text = " " + text
+	}
+	c.terminal.console.GiveBack(text)
 }
 
 func textOf(content protocol.Content) string {

@@ -51,14 +51,14 @@ func (c *chat) replay(message protocol.Message) {
 	}
 }
 
-// startNew keeps the model, so that a dearer default never takes over unseen.
+// startNew keeps the model, the mode and the cap, so that nothing dearer or looser takes over unseen.
 func (c *chat) startNew(ctx context.Context, _ string) error {
 	state, err := c.state(ctx)
 	if err != nil {
 		return err
 	}
 	settings := c.settings
-	settings.Model, settings.Reasoning = state.Model, state.Reasoning
+	settings.Model, settings.Reasoning, settings.PermissionMode, settings.Budget = state.Model, state.Reasoning, state.PermissionMode, state.Budget
 	s, err := openSession(ctx, c.core.Sessions, c.terminal, &options{}, settings, true)
 	if err != nil {
 		return err

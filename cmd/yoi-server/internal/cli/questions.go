@@ -42,7 +42,7 @@ func (t *terminal) Approve(ctx context.Context, p protocol.ApproveParams) (proto
 func decisionOf(line string, options []protocol.ApproveOption) (result protocol.ApproveResult, understood bool) {
 	number, save := strings.CutSuffix(line, "!")
 	if n, err := strconv.Atoi(number); err == nil {
-		if n < 1 || n > len(options) {
+		if n < 1 || n > len(options) || number != strconv.Itoa(n) {
 			return result, false
 		}
 		return protocol.ApproveResult{Decision: protocol.Allow, Option: options[n-1].ID, Save: save}, true

@@ -115,8 +115,8 @@ func (t *terminal) endNote() {
 }
 
 func (t *terminal) Capabilities() protocol.Capabilities {
-	canAsk := t.console != nil || isTerminal(os.Stdin)
-	return protocol.Capabilities{Approvals: canAsk, Questions: canAsk}
+	// A script that pipes into full mode expects to be asked nothing.
+	return protocol.Capabilities{Approvals: t.console != nil || isTerminal(os.Stdin), Questions: isTerminal(os.Stdin)}
 }
 
 func (*terminal) CallTool(context.Context, protocol.ToolCallParams) (protocol.ToolCallResult, error) {

@@ -66,6 +66,11 @@ func Open(disarm func(string) string) *Console {
 		if in, err = os.OpenFile(controllingTerminal, os.O_RDWR, 0); err != nil {
 			return nil
 		}
+		// The system would stop a job in the background, such as one under timeout, as soon as it asked anything.
+		if !inForeground(in) {
+			_ = in.Close()
+			return nil
+		}
 	}
 	if !understandsEscapes(os.Stderr) {
 		return nil
@@ -131,7 +136,11 @@ func (c *Console) Claim(ctx context.Context) (release func(), err error) {
 	c.changed.Broadcast()
 	err = c.await(ctx, func() bool { return c.line == nil && !c.claimed })
 	if err == nil && !c.held {
-		err = c.makeRaw()
+		if err = takeTurn(ctx, c.out); err == nil {
+			if err = c.makeRaw(); err != nil {
+				endTurn(c.out)
+			}
+		}
 	}
 	if err != nil {
 		c.claims--
@@ -144,6 +153,7 @@ func (c *Console) Claim(ctx context.Context) (release func(), err error) {
 		defer c.mu.Unlock()
 		if !c.held {
 			c.restore()
+			endTurn(c.out)
 		}
 		c.claims--
 		c.claimed = false

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"context"
 	"os"
 
 	"golang.org/x/sys/windows"
@@ -14,6 +15,12 @@ func understandsEscapes(screen *os.File) bool {
 	handle := windows.Handle(screen.Fd())
 	return windows.GetConsoleMode(handle, &mode) == nil && windows.SetConsoleMode(handle, mode|windows.ENABLE_VIRTUAL_TERMINAL_PROCESSING) == nil
 }
+
+// A console has neither background jobs nor locks.
+
+func inForeground(*os.File) bool               { return true }
+func takeTurn(context.Context, *os.File) error { return nil }
+func endTurn(*os.File)                         {}
 
 // DropTypeAhead discards what waits to be read on a terminal.
 func DropTypeAhead(terminal *os.File) {
