@@ -219,7 +219,8 @@ func TestTheReleasedServerMayRunOnDuringAnUpgrade(t *testing.T) {
 	written := old.get()
 	old.finish()
 
-	has(t, s.get(), "messages", written.Get("messages").Raw, "costUsd", written.Get("costUsd").Raw)
+	const shownBefore = "messages.#.{role,content,turnId}"
+	has(t, s.get(), shownBefore, written.Get(shownBefore).Raw, "costUsd", written.Get("costUsd").Raw, "messages.1.model", `"t-anthropic/m"`)
 	has(t, s.call("session/list", obj{"query": "before after last"}), "sessions.#.sessionId", `["s"]`)
 	has(t, s.call("usage/get", nil), "rows.0.calls", fmt.Sprint(len(w.fake.Requests())))
 	s.send("Still there?")

@@ -109,7 +109,7 @@ type CallRetry struct {
 	Message string        `json:"message"`
 	DelayMs int64         `json:"delayMs"`
 	// FailedModel is the one that failed. If it is not the model, this is a fallback.
-	FailedModel string `json:"failedModel"`
+	FailedModel string `json:"failedModel,omitzero"`
 	// Model is the one tried next.
 	Model string `json:"model"`
 	// DiscardedBlockIDs are all the blocks of the failed call. Take them off the screen.

@@ -271,7 +271,7 @@ type SessionInfo struct {
 	// Cwd is empty for a session without one.
 	Cwd       string       `json:"cwd"`
 	UpdatedAt time.Time    `json:"updatedAt"`
-	State     SessionState `json:"state"`
+	State     SessionState `json:"state,omitzero"`
 	// ParentID is present for a subagent's session.
 	ParentID string `json:"parentId,omitzero"`
 }

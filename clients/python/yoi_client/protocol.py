@@ -240,7 +240,7 @@ class CallRetry(TypedDict):
     reason: ErrorKind
     message: str
     delayMs: int
-    failedModel: str
+    failedModel: NotRequired[str]
     """The one that failed. If it is not the model, this is a fallback."""
     model: str
     """The one tried next."""
@@ -1242,7 +1242,7 @@ class SessionInfo(TypedDict):
     cwd: str
     """Empty for a session without one."""
     updatedAt: str
-    state: SessionState
+    state: NotRequired[SessionState]
     parentId: NotRequired[str]
     """Present for a subagent's session."""
 

@@ -343,7 +343,7 @@ export interface CallRetry {
   message: string;
   delayMs: number;
   /** The one that failed. If it is not the model, this is a fallback. */
-  failedModel: string;
+  failedModel?: string;
   /** The one tried next. */
   model: string;
   /** All the blocks of the failed call. Take them off the screen. */
@@ -1322,7 +1322,7 @@ export interface SessionInfo {
   /** Empty for a session without one. */
   cwd: string;
   updatedAt: string;
-  state: SessionState;
+  state?: SessionState;
   /** Present for a subagent's session. */
   parentId?: string;
 }
