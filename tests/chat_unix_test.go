@@ -154,7 +154,7 @@ func TestChatShowsCostAndGoesOnAfterACap(t *testing.T) {
 	p.enters("/model codex/gpt-5.5", "codex/gpt-5.5 · ", idle)
 	p.enters("Again", "On the plan", "codex/gpt-5.5 · turn $0.00", "codex 5 h: 80% left", idle)
 	p.enters("/mode workspace", "mode workspace", idle)
-	p.enters("/new", "codex/gpt-5.5", "mode workspace", "session cap $2.00", idle)
+	p.enters("/new", "codex/gpt-5.5", "session cap $2.00", "mode workspace", idle)
 	p.enters("/save", "Saved", idle)
 	contains(t, w.read(configFile), `"codex/gpt-5.5"`, `"workspace"`, "daily_usd = 5")
 }
