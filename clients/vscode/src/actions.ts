@@ -41,7 +41,7 @@ export class Actions {
         chat.draft.detach(action.index);
         return;
       case "command":
-        return this.commands[action.command]();
+        return this.commands[action.command](action.argument);
       case "decide":
         chat.review.decide(action.answer, action.id);
         return;

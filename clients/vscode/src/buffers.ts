@@ -28,9 +28,9 @@ export async function writeFile({ path, text }: WriteParams): Promise<boolean> {
   return true;
 }
 
-/** Names the files whose latest text a call of this tool does not see. */
+/** Names the files whose latest text the commands of this tool do not see. */
 export function unseenBy(tool: string): string[] {
-  return tool === "shell" ? unsavedInWorkspace().map(({ fileName }) => shortPath(fileName)) : [];
+  return tool === "shell" || tool === "task" ? unsavedInWorkspace().map(({ fileName }) => shortPath(fileName)) : [];
 }
 
 export async function saveFiles(): Promise<void> {
@@ -41,6 +41,7 @@ export async function saveFiles(): Promise<void> {
 export function unsavedHint({ method, params }: Notification): string | undefined {
   if (method === "tool/start") {
     const names = unseenBy(params.name).join(", ");
+    if (names && params.name === "task") return `A subagent's commands do not see the unsaved changes in ${names}.`;
     if (names) return `This ran without the unsaved changes in ${names}.`;
   } else if (method === "tool/end") {
     const names = diffsOf(params).flatMap(({ path }) => (unsaved(path) ? [shortPath(path)] : []));

@@ -2,6 +2,8 @@ import { join } from "node:path";
 import * as vscode from "vscode";
 import {
   type Announcement,
+  type ApproveParams,
+  type ApproveResult,
   type Exit,
   type GetResult,
   type Notification,
@@ -15,7 +17,7 @@ import { Connection, MissingServer } from "./connection";
 import { Diffs } from "./diffs";
 import { Draft } from "./draft";
 import { fixesFor } from "./fixes";
-import { Review } from "./review";
+import { Review, savedRule } from "./review";
 import type { Screen } from "./screen";
 import { Transcript } from "./transcript";
 import { folder } from "./workspace";
@@ -35,7 +37,7 @@ export class Chat {
   readonly connection = new Connection({
     readFile,
     writeFile,
-    approve: (params, signal) => this.review.approve(params, signal),
+    approve: (params, signal) => this.approve(params, signal),
     ask: (params, signal) => this.review.ask(params, signal),
     notification: (notification) => this.receive(notification),
     announcement: (announcement) => this.hear(announcement),
@@ -134,14 +136,7 @@ export class Chat {
 
   /** Stops and unlocks the session. It returns false if the user wants its work to go on. */
   async leave(): Promise<boolean> {
-    const jobs = this.transcript.jobs.filter((job) => job.status === "running");
-    const work = [...(this.busy ? ["The running turn"] : []), ...jobs.map((job) => job.command)];
-    if (work.length > 0) {
-      const options = { modal: true, detail: `Leaving it stops:\n${work.join("\n")}` };
-      if (!(await vscode.window.showWarningMessage("This session is still working.", options, "Stop and Leave"))) {
-        return false;
-      }
-    }
+    if (!(await this.mayStop("Leaving it", "Stop and Leave"))) return false;
     const session = await this.session();
     try {
       await session?.cancel();
@@ -189,10 +184,27 @@ export class Chat {
   }
 
   async restart(): Promise<void> {
+    if (!(await this.mayStop("Restarting the server", "Stop and Restart"))) return;
     await this.connection.close();
     this.draft.giveBack(this.draft.waiting);
     this.transcript.dismiss();
     await this.load();
+  }
+
+  /** Asks before something that would stop a turn or a job. */
+  private async mayStop(cause: string, button: string): Promise<boolean> {
+    const jobs = this.transcript.jobs.filter((job) => job.status === "running");
+    const work = [...(this.busy ? ["The running turn"] : []), ...jobs.map((job) => job.command)];
+    if (work.length === 0) return true;
+    const options = { modal: true, detail: `${cause} stops:\n${work.join("\n")}` };
+    return !!(await vscode.window.showWarningMessage("This session is still working.", options, button));
+  }
+
+  private async approve(params: ApproveParams, signal: AbortSignal): Promise<ApproveResult> {
+    const answer = await this.review.approve(params, signal);
+    const rule = savedRule(params, answer);
+    if (rule) this.transcript.note("note", rule, fixesFor("config"));
+    return answer;
   }
 
   private async read(session: Session): Promise<GetResult[]> {

@@ -13,7 +13,7 @@ import { changeCap, showUsage } from "./spending";
 import { compact, oneAtATime, retry, stop } from "./turns";
 import { showChanges, Undo } from "./undo";
 
-/** A menu passes what it was opened on, and a slash command passes its argument. */
+/** A menu passes what it was opened on, and a slash command or a button passes its argument. */
 export type Commands = Record<Command, (first?: unknown, second?: unknown) => unknown>;
 
 const word = (argument: unknown) => (typeof argument === "string" ? argument : undefined);
@@ -36,7 +36,7 @@ export function commandsFor(chat: Chat): Commands {
     saveFiles,
 
     stop: () => stop(chat),
-    retry: oneAtATime(() => retry(chat)),
+    retry: oneAtATime((turnId) => retry(chat, word(turnId))),
     compact: oneAtATime(() => compact(chat)),
     allow: (target) => chat.review.decide({ decision: "allow" }, proposal(target)),
     deny: (target) => chat.review.decide({ decision: "deny" }, proposal(target)),

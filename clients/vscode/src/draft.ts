@@ -4,6 +4,7 @@ import { dirname } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Notification } from "yoi-client";
 import { type Attachment, attachmentsOf, textOf } from "./attachments";
+import { withoutPrepended } from "./messages";
 import type { Screen } from "./screen";
 
 export interface Message {
@@ -17,6 +18,12 @@ export interface Waiting extends Message {
   turnId?: string;
   /** Says that it is offered to the running turn. */
   steers?: boolean;
+}
+
+/** Makes one message of several, each starting on a new line. */
+export function joined(messages: Message[]): Message {
+  const texts = messages.map(({ text }) => text).filter(Boolean);
+  return { text: texts.join("\n"), attached: messages.flatMap(({ attached }) => attached) };
 }
 
 const saveMs = 300;
@@ -79,10 +86,11 @@ export class Draft implements Message {
 
   /** Takes a restored message out again, unless the user has changed it. */
   withdraw({ text, attached }: Message): void {
-    if (this.text !== text) return;
-    this.text = "";
+    const rest = withoutPrepended(this.text, text);
+    if (rest === undefined) return;
+    this.text = rest;
     this.attached = this.attached.filter((part) => !attached.includes(part));
-    this.screen.post({ type: "clear", text });
+    this.screen.post({ type: "withdraw", text });
     this.changed();
   }
 
@@ -106,11 +114,8 @@ export class Draft implements Message {
 
   /** Puts messages before the draft, and returns their text. */
   private merge(messages: Message[]): string {
-    const join = (texts: string[]) => texts.filter(Boolean).join("\n");
-    const text = join(messages.map((message) => message.text));
-    this.attached = [...messages.flatMap((message) => message.attached), ...this.attached];
-    this.text = join([text, this.text]);
-    return text;
+    Object.assign(this, joined([...messages, this]));
+    return joined(messages).text;
   }
 
   private forget(messages: Waiting[]): void {

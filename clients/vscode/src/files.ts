@@ -1,9 +1,11 @@
 // Finding a file of the project to attach.
 import { join } from "node:path";
-import { chipOf, fromEditor, fromPath } from "./attachments";
+import { isDeepStrictEqual } from "node:util";
+import { type Attachment, chipOf, fromEditor, fromPath } from "./attachments";
 import type { Chat } from "./chat";
+import type { Message } from "./draft";
 import { search } from "./search";
-import { folder } from "./workspace";
+import { filesMentionedIn, folder } from "./workspace";
 
 export async function findFiles(chat: Chat, query: string): Promise<string[]> {
   const cwd = folder();
@@ -12,6 +14,12 @@ export async function findFiles(chat: Chat, query: string): Promise<string[]> {
 
 export async function attachPath(chat: Chat, path: string): Promise<void> {
   chat.draft.attach([await fromPath(join(folder() ?? "", path))]);
+}
+
+/** The files that a message names with an @, and does not have attached yet. */
+export async function mentionedIn({ text, attached }: Message): Promise<Attachment[]> {
+  const parts = await Promise.all(filesMentionedIn(text).map(fromPath));
+  return parts.filter((part) => !attached.some((other) => isDeepStrictEqual(part, other)));
 }
 
 export async function pickFile(chat: Chat): Promise<void> {

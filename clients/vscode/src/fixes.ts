@@ -2,7 +2,6 @@
 import type { YoiErrorKind } from "yoi-client";
 import type { Fix } from "./messages";
 
-export const retry: Fix = { label: "Retry", command: "retry" };
 const model: Fix = { label: "Pick a model", command: "model" };
 const login: Fix = { label: "Sign in", command: "login" };
 

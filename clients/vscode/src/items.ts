@@ -2,8 +2,8 @@
 import type { BlockView, Notice, StopReason, ToolView, TurnView } from "yoi-client";
 import { attachmentsOf, chipOf, textOf } from "./attachments";
 import { diffsOf } from "./diffs";
-import { fixesFor, retry } from "./fixes";
-import type { Item, Note } from "./messages";
+import { fixesFor } from "./fixes";
+import type { Fix, Item, Note } from "./messages";
 import { shortPath } from "./workspace";
 
 /** How much of a running command's output is shown. */
@@ -103,9 +103,10 @@ function noticeText({ type, message, model = "" }: Notice): string {
   return type === "warning" ? message : `${message.replace(/\.$/, "")}. Trying ${model}.`;
 }
 
-function ending({ error }: TurnView, reason: StopReason, last: boolean): Note | undefined {
+function ending({ id, error }: TurnView, reason: StopReason, last: boolean): Note | undefined {
   const text = error?.message ?? stops[reason];
   if (!text) return undefined;
+  const retry: Fix = { label: "Retry", command: "retry", argument: id };
   const fixes = last ? [...fixesFor(reason === "budget" ? reason : error?.data?.kind), retry] : [];
   return { kind: reason === "cancelled" ? "note" : "error", text, fixes };
 }

@@ -93,6 +93,7 @@ export type Command =
 export interface Fix {
   label: string;
   command: Command;
+  argument?: string;
 }
 
 export interface SessionStatus {
@@ -130,8 +131,8 @@ export type ToWebview =
   | { type: "focus" }
   /** Puts text before whatever is in the input. */
   | { type: "prepend"; text: string }
-  /** Empties the input, if it still has just this text. */
-  | { type: "clear"; text: string };
+  /** Takes prepended text out of the input again, if it is unchanged. */
+  | { type: "withdraw"; text: string };
 
 export type FromWebview =
   | { type: "ready" }
@@ -141,10 +142,16 @@ export type FromWebview =
   | { type: "mention"; path: string }
   | { type: "paste"; name: string; mediaType: string; data: string }
   | { type: "detach"; index: number }
-  | { type: "command"; command: Command }
+  | { type: "command"; command: Command; argument?: string }
   | { type: "decide"; id: string; answer: ApproveResult }
   | { type: "answer"; id: string; answers?: string[] }
   | { type: "diff"; id: string; index: number }
   | { type: "changes"; turnId: string }
   | { type: "open"; reference: string }
   | { type: "stopJob"; jobId: string };
+
+/** Returns the input without the lines that were prepended, or undefined if it no longer starts with them. */
+export function withoutPrepended(input: string, text: string): string | undefined {
+  if (!text) return input;
+  return `${input}\n`.startsWith(`${text}\n`) ? input.slice(text.length + 1) : undefined;
+}

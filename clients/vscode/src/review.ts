@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
-import type { ApproveParams, ApproveResult, AskParams } from "yoi-client";
+import type { ApproveParams, ApproveResult, AskParams, OptionID } from "yoi-client";
 import { unseenBy } from "./buffers";
 import { type Diffs, diffsOf } from "./diffs";
 import type { Item } from "./messages";
@@ -9,6 +9,19 @@ import { shortPath } from "./workspace";
 
 /** For this long after the approvals change, a yes was probably meant for the one before. */
 const settleMs = 750;
+
+const ruleKeys: Record<OptionID, string> = {
+  prefix: "permissions.allow_commands",
+  edits: "permissions.allow_paths",
+  folder: "permissions.allow_read_paths",
+  host: "sandbox.allow_hosts",
+};
+
+/** Says what an answer adds to config.toml, if anything. */
+export function savedRule({ options = [] }: ApproveParams, { option, save }: ApproveResult): string | undefined {
+  const chosen = save ? options.find(({ id }) => id === option) : undefined;
+  return chosen && `Added to \`${ruleKeys[chosen.id]}\` in config.toml, for all sessions: ${chosen.label}`;
+}
 
 interface Open<Params, Answer> {
   params: Params;

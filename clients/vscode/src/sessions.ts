@@ -3,6 +3,7 @@ import * as vscode from "vscode";
 import type { SessionInfo } from "yoi-client";
 import type { Chat } from "./chat";
 import { search } from "./search";
+import { stopFirst } from "./turns";
 import { folder } from "./workspace";
 
 const actions = [
@@ -19,9 +20,9 @@ export async function pickSession(chat: Chat): Promise<void> {
       query: query.trim() || undefined,
       limit: 200,
     });
-    // A session without a title has no message.
+    // A session that began with only an image has no title.
     return sessions
-      .filter(({ title }) => title)
+      .map((session) => ({ ...session, title: session.title || "Untitled" }))
       .map((session) => ({ session, label: session.title, description: describe(chat, session), buttons: actions }));
   });
   if (!found) return;
@@ -48,6 +49,8 @@ async function rename(chat: Chat, { sessionId, title: value }: SessionInfo): Pro
 }
 
 async function fork(chat: Chat, { sessionId, title }: SessionInfo): Promise<void> {
+  // The server would copy a busy session only after its turn, when the user has moved on.
+  if (!(await stopFirst(chat, "Stop the running turn? The fork then opens in this session's place."))) return;
   const client = await chat.connection.get();
   const copy = await client.request("session/fork", { sessionId });
   await client.session(copy.sessionId).configure({ title: `${title} (fork)` });

@@ -39,8 +39,8 @@ async function askForModel(chat: Chat): Promise<string | undefined> {
 export async function pickModel(chat: Chat, named?: string): Promise<void> {
   const model = named ?? (await askForModel(chat));
   if (!model) return;
-  if (chat.busy) chat.transcript.note("note", `${model} takes over after this turn.`);
-  await chat.configure({ model });
+  const configured = chat.configure({ model }); // The server answers only once the turn is over.
+  await (chat.busy ? chat.transcript.noteDuring(`${model} takes over after this turn.`, configured) : configured);
   chat.transcript.dismiss("model");
   offerToSave(chat, "saveModel", `This window now uses ${model}.`);
 }

@@ -38,6 +38,15 @@ export class Transcript {
     this.changed();
   }
 
+  /** Shows a note for as long as some work takes. */
+  async noteDuring(text: string, work: Promise<void>): Promise<void> {
+    this.note("note", text);
+    await work.finally(() => {
+      this.notes = this.notes.filter((note) => note.text !== text);
+      this.changed();
+    });
+  }
+
   /** Removes the notes that offer a command, or all of them. */
   dismiss(command?: Fix["command"]): void {
     this.notes = this.notes.filter(({ fixes }) => command && !fixes?.some((fix) => fix.command === command));
@@ -55,6 +64,8 @@ export class Transcript {
     this.turns = TurnView.follow(this.turns, notification);
     if (method === "turn/start") this.dismiss();
     if (method === "session/warning" && !params.turnId) this.note("note", params.message);
+    // This takes back the note that a rule was added.
+    if (method === "session/warning" && params.code === "grant_not_saved") this.dismiss("config");
 
     const hint = unsavedHint(notification);
     if (hint && "toolCallId" in params) this.hints.set(params.toolCallId ?? "", hint);

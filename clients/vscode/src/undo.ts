@@ -1,9 +1,10 @@
 import { randomUUID } from "node:crypto";
 import * as vscode from "vscode";
-import type { RewindResult, Uncovered } from "yoi-client";
-import { attachmentsOf, refreshed, textOf } from "./attachments";
+import type { RewindResult, Session, Message as Stored, Uncovered } from "yoi-client";
+import { attachmentsOf, chipOf, refreshed, textOf } from "./attachments";
 import type { Chat } from "./chat";
-import type { Message } from "./draft";
+import { joined, type Message } from "./draft";
+import { stopFirst } from "./turns";
 import { shortPath } from "./workspace";
 
 const listed = 12;
@@ -29,10 +30,38 @@ function describe({ restored, conflicts, left = [], uncovered = [] }: Outcome, v
   ];
 }
 
+/** Reads what the user sent in a turn and in those after it, which may begin before the pages that are shown. */
+async function sentSince(session: Session, turnId: string): Promise<Message[]> {
+  const history: Stored[] = [];
+  const start = () => history.findIndex((message) => message.turnId === turnId);
+  let cursor: string | undefined;
+  do {
+    const page = await session.get({ cursor });
+    history.unshift(...page.messages);
+    cursor = page.nextCursor;
+  } while (cursor && start() <= 0);
+  return (start() < 0 ? [] : history.slice(start()))
+    .filter(({ role }) => role === "user")
+    .map(({ content }) => ({ text: textOf(content), attached: attachmentsOf(content).map(refreshed) }))
+    .filter(({ text, attached }) => text || attached.length > 0);
+}
+
+function quote({ text, attached }: Message): string {
+  const start = text.replace(/\s+/g, " ").replace(/^(.{100}).+/u, "$1…");
+  return [...(start ? [`“${start}”`] : []), ...attached.map((part) => chipOf(part).label)].join(", ");
+}
+
+interface Undone {
+  /** What went back to the input. */
+  message: Message;
+  /** The turn that was then the last. Whenever it is the last again, this one is the next to redo. */
+  follows?: string;
+}
+
 /** Taking turns back, and bringing them back again. */
 export class Undo {
-  /** The messages that undoing has put in the input, by their turn. */
-  private readonly returned = new Map<string, Message>();
+  /** By turn. */
+  private readonly undone = new Map<string, Undone>();
 
   constructor(private readonly chat: Chat) {}
 
@@ -40,41 +69,44 @@ export class Undo {
     const { chat } = this;
     const session = await chat.session();
     if (!session || chat.transcript.turns.length === 0) throw new Error("There is no turn to undo.");
-    if (chat.busy) {
-      const question = "Stop the running turn? You can then see what undoing it restores.";
-      if (!(await vscode.window.showWarningMessage(question, { modal: true }, "Stop"))) return;
-      await session.cancel();
-    }
+    if (!(await stopFirst(chat, "Stop the running turn? You can then see what undoing it restores."))) return;
     const plan = await session.rewind({ commands: true, dryRun: true });
-    const quote = textOf(plan.content)
-      .replace(/\s+/g, " ")
-      .replace(/^(.{100}).+/u, "$1…");
-    const detail = [...(quote ? [`“${quote}”`] : []), ...describe(plan, "will be")].join("\n\n");
+    const sent = await sentSince(session, plan.turnId);
+    const detail = [...list("This returns to the input:", sent.map(quote)), ...describe(plan, "will be")].join("\n\n");
     const answers = plan.restored.length > 0 ? ["Undo", "Undo, but Keep Files"] : ["Undo"];
     const answer = await vscode.window.showWarningMessage("Undo the last turn?", { modal: true, detail }, ...answers);
     if (!answer) return;
 
+    chat.transcript.dismiss(); // An earlier Redo button is out of date from here on.
     const result = await session.rewind({ turnId: plan.turnId, commands: answer === "Undo" });
-    const message = { text: textOf(result.content), attached: attachmentsOf(result.content).map(refreshed) };
-    this.returned.set(result.turnId, message);
+    const message = joined(sent);
     chat.draft.restore([message]);
-    await this.report(["The turn is undone.", ...describe(result, "was")], true);
+    await this.reload();
+    this.undone.set(result.turnId, { message, follows: chat.transcript.turns.at(-1)?.id });
+    this.report(["The turn is undone.", ...describe(result, "was")], true);
   }
 
   async redo(): Promise<void> {
     const session = await this.chat.session();
     if (!session || this.chat.busy) throw new Error("There is no undone turn to bring back.");
     const result = await session.redo();
-    const message = this.returned.get(result.turnId);
-    if (message) this.chat.draft.withdraw(message);
-    await this.report(["The turn is back.", ...describe(result, "was")], false);
+    const undone = this.undone.get(result.turnId);
+    this.undone.delete(result.turnId);
+    if (undone) this.chat.draft.withdraw(undone.message);
+    await this.reload();
+    const last = this.chat.transcript.turns.at(-1)?.id;
+    const more = [...this.undone.values()].some(({ follows }) => follows === last);
+    this.report(["The turn is back.", ...describe(result, "was")], more);
   }
 
-  private async report(lines: string[], undone: boolean): Promise<void> {
+  private async reload(): Promise<void> {
     await this.chat.screen.focus();
     await this.chat.load();
+  }
+
+  private report(lines: string[], canRedo: boolean): void {
     this.chat.transcript.dismiss();
-    this.chat.transcript.note("note", lines.join("\n"), undone ? [{ label: "Redo", command: "redo" }] : []);
+    this.chat.transcript.note("note", lines.join("\n"), canRedo ? [{ label: "Redo", command: "redo" }] : []);
   }
 }
 

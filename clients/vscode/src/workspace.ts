@@ -2,7 +2,7 @@
 import { statSync } from "node:fs";
 import { isAbsolute, relative, resolve, sep } from "node:path";
 import * as vscode from "vscode";
-import { candidates, placeOf } from "./references";
+import { candidates, mentions, placeOf } from "./references";
 
 export function folder(): string | undefined {
   return vscode.workspace.workspaceFolders?.[0]?.uri.fsPath;
@@ -12,7 +12,7 @@ export function shortPath(path: string): string {
   return vscode.workspace.asRelativePath(path, false);
 }
 
-/** Resolves a path that a model wrote. Nothing outside the folder is even looked at, as that could reach a network. */
+/** Resolves a path in a message. Nothing outside the folder is even looked at, as that could reach a network. */
 function fileAt(path: string): string | undefined {
   const root = folder();
   if (!root) return undefined;
@@ -28,6 +28,11 @@ function fileAt(path: string): string | undefined {
 
 export function filesNamedIn(text: string): string[] {
   return [...new Set(candidates(text).map(({ word }) => placeOf(word).path))].filter(fileAt);
+}
+
+/** Returns the full paths of the files that a text names with an @. */
+export function filesMentionedIn(text: string): string[] {
+  return [...new Set(mentions(text).flatMap((readings) => readings.map(fileAt).find(Boolean) ?? []))];
 }
 
 export async function openReference(reference: string): Promise<void> {

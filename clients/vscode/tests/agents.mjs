@@ -18,7 +18,8 @@ test("the plan is shown, and a question takes a suggested answer and a typed one
   await code.see("Plan 1/2 · Decide");
   await code.button("Postgres").click();
   await code.gallery("question");
-  await code.chat.getByRole("textbox", { name: "Which name?" }).fill("heron");
+  await code.chat.getByRole("textbox", { name: "Which database?" }).press("Enter");
+  await code.page.keyboard.type("heron");
   await code.button("Answer").click();
   await code.finish("Settled.");
   assert.match(await lastRequest(), /tool_result.*tool_result.*Postgres.*heron/);

@@ -50,15 +50,39 @@ test("after allowing from a diff, the next diff opens and the keys go on working
   assert.equal(world.read("next.txt"), "next");
 });
 
+test("of two approvals, the key in the chat answers the one whose diff is shown", async () => {
+  const toolCalls = ["Left", "Right"].flatMap((prompt) => use("task", { prompt }).toolCalls);
+  const writes = ["left.txt", "right.txt"].map((path) => use("write", { path, content: "x" }));
+  await world.script({ toolCalls }, ...writes, { text: "Done." }, { text: "Done." }, { text: "One written." });
+  await code.say("Write both");
+  const cards = code.chat.locator(".asking:has(.allow:enabled)");
+  await cards.nth(1).waitFor();
+  const [first, second] = (await cards.locator(".title").allInnerTexts()).map((title) => title.match(/\w+\.txt/)[0]);
+  await code.page.locator(".tab.active", { hasText: `${first} (proposed)` }).waitFor();
+  await cards.nth(1).getByRole("button", { name: "View diff" }).click();
+  await code.page.locator(".tab.active", { hasText: `${second} (proposed)` }).waitFor();
+  await code.input.press("Control+Alt+Enter");
+  await code.chat.locator(".asking").nth(1).waitFor({ state: "detached" });
+  await code.button("Deny").click();
+  await code.finish("One written.");
+  assert.deepEqual([exists(first), exists(second)], [false, true]);
+});
+
 test("an edit goes into an unsaved document, and a command says that it does not see it", async () => {
   world.write("notes.txt", "old\n");
   await code.open("notes.txt");
   await code.editor("old").waitFor();
   await code.page.keyboard.type("mine");
   const show = (option) => use("shell", { command: `cat ${option} notes.txt` });
-  await world.script(edit("notes.txt", "old", "new"), edit("notes.txt", "mine", "lost"), show("-u"), show("-n"), {
-    text: "As you wish.",
-  });
+  await world.script(
+    edit("notes.txt", "old", "new"),
+    edit("notes.txt", "mine", "lost"),
+    show("-u"),
+    use("task", { prompt: "Show the notes" }),
+    show("-n"),
+    { text: "Shown." },
+    { text: "As you wish." },
+  );
   await code.say("Fix the notes");
   await code.question();
   await code.page
@@ -72,6 +96,7 @@ test("an edit goes into an unsaved document, and a command says that it does not
   await code.see("This ran without the unsaved changes in notes.txt");
   assert.equal(world.read("notes.txt"), "old\n");
   await code.question("cat -n");
+  await code.see("A subagent's commands do not see the unsaved changes in notes.txt");
   await code.button("Save files").click();
   await code.button("Save files").waitFor({ state: "detached" });
   await code.button("Allow").click();
@@ -86,7 +111,15 @@ test("a tall command shows from its top, and a double press allows only one", as
   await code.question("touch first");
   const [card, log] = await Promise.all([".asking", "main"].map((part) => code.chat.locator(part).boundingBox()));
   assert(Math.abs(card.y - log.y) < 2, `the card is at ${card.y}, and the log at ${log.y}`);
-  await code.page.keyboard.press("Control+Alt+Enter", { delay: 250 });
+  // The page itself makes the second press, at the moment when the next request is drawn.
+  await code.chat.locator("main").evaluate((main) => {
+    const { MutationObserver, KeyboardEvent } = globalThis;
+    new MutationObserver((_, observer) => {
+      if (!main.querySelector(".asking")?.textContent.includes("touch second")) return;
+      observer.disconnect();
+      globalThis.dispatchEvent(new KeyboardEvent("keydown", { key: "Enter", ctrlKey: true, altKey: true }));
+    }).observe(main, { childList: true });
+  });
   await code.page.keyboard.press("Control+Alt+Enter");
   await code.question("touch second");
   await code.page.keyboard.press("Control+Alt+Backspace");
@@ -129,9 +162,10 @@ test("a wider answer covers later calls, and can be saved", async () => {
   await world.script(use("shell", { command: "mkdir one" }), use("shell", { command: "mkdir two" }), { text: "Made." });
   await code.say("Make folders");
   await code.question("mkdir one");
-  await code.button("Save").click();
+  await code.button("All sessions").click();
   await code.finish("Made.");
   assert(exists("two"));
+  await code.see(/Added to permissions.allow_commands in config.toml.*mkdir/);
   assert.match(getConfig(), /allow_commands.*mkdir/s);
 });
 

@@ -33,8 +33,10 @@ test("a model's HTML stays text and loads nothing, and no failed half answer sta
 });
 
 test("Japanese, tables, code and links are rendered", async () => {
+  world.write("日本語.py", "");
   const text = [
     "です。**「重要」**な点は `stats.py:7` と os.path、https://example.com/a です。",
+    "`日本語.py:1` も、文中のnotes.txtも見ます。",
     "| 関数の名前 | 説明 | 行数 |\n|:-:|---|--:|\n| 平均 | 値の合計を個数で割った結果を返します | 4 |",
     '```python\ndef mean(values):\n    return sum(values) / 2  # "half"\n```',
   ].join("\n\n");
@@ -53,7 +55,12 @@ test("Japanese, tables, code and links are rendered", async () => {
     await style(code.chat.locator(".hljs-keyword").first(), "color"),
     await style(code.chat.locator("pre code"), "color"),
   );
-  assert.deepEqual(await code.chat.locator("main a").allInnerTexts(), ["stats.py:7", "https://example.com/a"]);
+  assert.deepEqual(await code.chat.locator("main a").allInnerTexts(), [
+    "stats.py:7",
+    "https://example.com/a",
+    "日本語.py:1",
+    "notes.txt",
+  ]);
 
   await code.button("Copy").click();
   await code.chat.getByRole("link", { name: "stats.py:7" }).click();

@@ -4,7 +4,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { edit, endless } from "../../acp/world.js";
-import { callCount, code, lastRequest, world } from "./setup.mjs";
+import { callCount, code, lastRequest, setConfig, world } from "./setup.mjs";
 
 const attached = (text) => code.chat.locator("#attached .attachment", { hasText: text });
 
@@ -42,6 +42,11 @@ test("a waiting message is shown, and comes back with its attachment after Stop 
   await code.holds("See @stats.py ");
   await attached("stats.py").waitFor();
 
+  setConfig("model = ");
+  await code.input.press("Enter");
+  await code.button("Open config.toml").waitFor();
+  await code.holds("See @stats.py ");
+  setConfig('model = "fake/model"');
   await code.button("Retry").click();
   await code.chat.getByText("Thinking it").nth(1).waitFor();
   await code.input.press("Enter");
@@ -55,7 +60,29 @@ test("a waiting message is shown, and comes back with its attachment after Stop 
   await code.holds("See @stats.py ");
   await code.input.press("Enter");
   await code.finish("Read.");
+  assert.equal((await lastRequest()).match(/def spread/g).length, 1);
+});
+
+test("a typed @path is attached without taking a suggestion", async () => {
+  await world.script({ text: "It divides wrongly." });
+  await code.say(
+    "Why does @stats.py, or @./stats.py, fail? Not me@notes.txt, @notes.txt.bak, @../launch or @nobody here",
+  );
+  await code.finish("It divides wrongly.");
+  assert.deepEqual(await code.chat.locator(".user .chip").allInnerTexts(), ["stats.py"]);
   assert.match(await lastRequest(), /def spread/);
+});
+
+test("a session that begins with only an image is listed", async () => {
+  await paste("image.png", "image/png");
+  await code.chat.locator("#attached img").waitFor();
+  await world.script({ text: "A teal box." });
+  await code.input.press("Enter");
+  await code.finish("A teal box.");
+  await code.newSession();
+  await code.action("Open Session").click();
+  await code.rows.filter({ hasText: "Untitled" }).first().click();
+  await code.see("A teal box.");
 });
 
 test("the Explorer attaches every selected file whole, whatever is selected in the editor", async () => {

@@ -56,3 +56,26 @@ test("a crash gets the fix, drops the half answer, and keeps the session and a w
   await code.finish("Still here.");
   assert.match(await lastRequest(), /heron.*And now/);
 });
+
+test("a restart asks before it stops a turn, and the note of a waiting model ends with the turn", async () => {
+  await world.script(endless, endless);
+  await code.say("Ponder");
+  await code.see("Thinking it");
+  await code.command("Yoi: Restart Server");
+  await code.confirm("Cancel");
+  await code.say("/model fake/model");
+  await code.see("takes over after this turn");
+  await code.button("Stop").click();
+  await code.finish("now uses fake/model");
+  assert.equal(await code.chat.getByText("takes over").count(), 0);
+  await code.button("Save as default").click(); // or the later tests' sessions would keep this model
+  await code.see("Saved model");
+
+  await code.button("Retry").click();
+  await code.chat.getByText("Thinking it").nth(1).waitFor();
+  await code.setMode("ask"); // Its note goes when the old server has ended.
+  await code.command("Yoi: Restart Server");
+  await code.confirm("Stop and Restart");
+  await code.button("Save as default").waitFor({ state: "detached" });
+  await code.button("Send").waitFor();
+});

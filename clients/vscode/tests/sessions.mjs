@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { test } from "node:test";
-import { serverPath } from "../../acp/world.js";
+import { endless, serverPath } from "../../acp/world.js";
 import { code, world } from "./setup.mjs";
 
 async function press(title, name) {
@@ -37,5 +37,22 @@ test("the picker searches messages, renames, forks and deletes, and a choice of 
   await code.chat.locator("main:empty").waitFor();
   await code.rows.filter({ hasText: "Seabirds" }).waitFor();
   assert.equal(await code.rows.filter({ hasText: "(fork)" }).count(), 0);
+  await code.box.press("Escape");
+});
+
+test("Fork during a turn asks at once", async () => {
+  await world.script(endless);
+  await code.say("Count the gulls");
+  await code.see("Thinking it");
+  await code.setMode("ask"); // Its note goes when the fork opens.
+  await code.action("Open Session").click();
+  await press("Count the gulls", "Fork");
+  await code.dialog.getByText("Stop the running turn?").waitFor();
+  await code.confirm("Stop");
+  await code.button("Save as default").waitFor({ state: "detached" });
+  await code.finish("Count the gulls");
+  const fork = code.rows.filter({ hasText: /Count the gulls \(fork\).*current/ });
+  await code.action("Open Session").click();
+  await fork.waitFor();
   await code.box.press("Escape");
 });

@@ -62,3 +62,38 @@ test("a reopened session with a long last turn loads its older messages, and can
   await code.see("Search everywhere");
   assert.equal(await code.chat.locator(".tool.ok").count(), 100);
 });
+
+test("Undo returns every message of a turn, and two Redos take two turns' messages out again", async () => {
+  await world.script({ text: "One." }, use("shell", { command: "touch never" }), { text: "Two." });
+  await code.say("First");
+  await code.finish("One.");
+  await code.say("Second");
+  await code.question("touch never");
+  await code.say("See @stats.py too");
+  await code.chat.locator(".waiting", { hasText: "too" }).waitFor();
+  await code.button("Deny").click();
+  await code.see("Two.");
+  await code.chat.locator(".waiting").waitFor({ state: "detached" });
+  await code.button("Send").waitFor();
+
+  await code.action("Undo Last Turn").click();
+  await code.dialog.getByText(/returns to the input.*Second.*See @stats.py too/s).waitFor();
+  await code.confirm("Undo");
+  await code.holds("Second\nSee @stats.py too");
+  const attached = code.chat.locator("#attached .attachment", { hasText: "stats.py" });
+  await attached.waitFor();
+  await code.see("The turn is undone");
+  await code.action("Undo Last Turn").click();
+  await code.confirm("Undo");
+  await code.holds("First\nSecond\nSee @stats.py too");
+  await code.chat.locator(".user").waitFor({ state: "detached" });
+
+  await code.button("Redo").click();
+  await code.see("The turn is back");
+  await code.holds("Second\nSee @stats.py too");
+  await code.button("Redo").click();
+  await code.see("Two.");
+  await code.holds("");
+  await attached.waitFor({ state: "detached" });
+  await code.button("Redo").waitFor({ state: "detached" });
+});

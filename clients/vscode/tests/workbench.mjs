@@ -120,8 +120,11 @@ export class Workbench {
   /** Ends what a failed test has left, so that the next ones can pass. */
   async recover() {
     await this.page.keyboard.press("Escape");
+    const agree = this.dialog.getByRole("button", { name: "Stop and Restart" });
+    await this.page.addLocatorHandler(agree, () => agree.click());
     await this.command("Yoi: Restart Server");
     await this.command("Yoi: Open Chat");
+    await this.page.removeLocatorHandler(agree);
   }
 
   confirm(name) {

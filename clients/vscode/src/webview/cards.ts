@@ -18,10 +18,10 @@ export function approval(id: string, { title, reason, agent, diffs, options, uns
       "option",
       element("span", "", label),
       decide("link allow", "This session", { decision: "allow", option }),
-      decide("link allow", "Save", { decision: "allow", option, save: true }, "Save in config.toml, for all sessions"),
+      decide("link allow", "All sessions", { decision: "allow", option, save: true }, "Add this rule to config.toml"),
     ),
   );
-  const warning = `The command will not see the unsaved changes in ${unsaved.join(", ")}. `;
+  const warning = `Commands will not see the unsaved changes in ${unsaved.join(", ")}. `;
   return element(
     "div",
     "tool asking",
@@ -54,7 +54,11 @@ export function questions(
   const fields = asked.map(({ text, options }) => {
     const input = Object.assign(element("input", ""), { ariaLabel: text, placeholder: "Your answer" });
     input.addEventListener("keydown", (event) => {
-      if (event.key === "Enter" && !composing(event)) submit();
+      if (event.key !== "Enter" || composing(event)) return;
+      const at = inputs.indexOf(input);
+      const empty = [...inputs.slice(at + 1), ...inputs.slice(0, at)].find(({ value }) => !value.trim());
+      if (empty) empty.focus();
+      else submit();
     });
     inputs.push(input);
     const choices = options.map((option) =>

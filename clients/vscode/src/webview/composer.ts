@@ -1,5 +1,5 @@
 // The input, and what is attached to it.
-import type { Chip } from "../messages";
+import { type Chip, withoutPrepended } from "../messages";
 import { button, chip, composing, extension, find } from "./dom";
 import { showEnd } from "./log";
 import { Suggestions } from "./suggestions";
@@ -24,8 +24,8 @@ export function prepend(text: string): void {
   tellText();
 }
 
-export function clear(text: string): void {
-  if (input.value === text) input.value = "";
+export function withdraw(text: string): void {
+  input.value = withoutPrepended(input.value, text) ?? input.value;
   tellText();
 }
 

@@ -16,7 +16,9 @@ const statuses: Record<Tool["status"], string> = {
 /** The server's messages are plain text, with commands between backticks. */
 function note({ kind, text, fixes = [] }: Note): HTMLElement {
   const parts = text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? element("code", "", part) : part));
-  const buttons = fixes.map(({ label, command }) => button("", label, command));
+  const buttons = fixes.map(({ label, command, argument }) =>
+    button("", label, { type: "command", command, argument }),
+  );
   return element("div", `notice ${kind}`, ...parts, element("div", "buttons", ...buttons));
 }
 

@@ -1,6 +1,6 @@
 // The list of messages, and where it is scrolled to.
 import type { Item, Status } from "../messages";
-import { find } from "./dom";
+import { extension, find } from "./dom";
 import { Follower } from "./follower";
 import { render } from "./items";
 import { patch } from "./patch";
@@ -23,9 +23,9 @@ export function showEnd(): void {
   follower.follow();
 }
 
-/** Presses a button of the oldest approval. */
+/** Answers an approval, unless its button is disabled. The extension chooses which, as it does for the key in a diff. */
 export function press(name: "allow" | "deny"): void {
-  log.querySelector<HTMLElement>(`.${name}`)?.click();
+  if (log.querySelector(`.${name}:enabled`)) extension.postMessage({ type: "command", command: name });
 }
 
 export function drawLog(order: string[], changed: Item[], { busy, settling }: Status): void {

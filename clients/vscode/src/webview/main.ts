@@ -1,5 +1,5 @@
 import type { FromWebview, ToWebview } from "../messages";
-import { clear, drawAttached, input, prepend, submit, suggestions } from "./composer";
+import { drawAttached, input, prepend, submit, suggestions, withdraw } from "./composer";
 import { extension } from "./dom";
 import { drawFooter } from "./footer";
 import { drawLog, press } from "./log";
@@ -22,8 +22,8 @@ window.addEventListener("message", ({ data }: MessageEvent<ToWebview>) => {
     case "prepend":
       prepend(data.text);
       break;
-    case "clear":
-      clear(data.text);
+    case "withdraw":
+      withdraw(data.text);
   }
 });
 

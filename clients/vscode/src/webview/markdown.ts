@@ -58,8 +58,13 @@ function linkFiles(parent: Element, exists: (reference: string) => boolean): voi
   for (const node of [...parent.childNodes]) {
     if (node instanceof Element && !node.matches("a, pre")) linkFiles(node, exists);
     if (!(node instanceof Text)) continue;
-    for (const { word, index } of candidates(node.data).reverse()) {
-      if (!exists(word)) continue;
+    const named = candidates(node.data).filter(({ word }) => exists(word));
+    const apart = named.filter(({ word, index }, at) =>
+      named
+        .slice(0, at)
+        .every((other) => other.index >= index + word.length || other.index + other.word.length <= index),
+    );
+    for (const { word, index } of apart.sort((a, b) => b.index - a.index)) {
       const found = node.splitText(index);
       found.splitText(word.length);
       found.replaceWith(fileLink(word, word));
