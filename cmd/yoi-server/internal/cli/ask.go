@@ -22,6 +22,7 @@ import (
 )
 
 func ask(ctx context.Context, o *options) error {
+	readsStdin := len(o.args) == 0 || slices.Contains(o.args, "-")
 	settings, err := settingsOf(o)
 	var content protocol.Content
 	if err == nil {
@@ -32,7 +33,6 @@ func ask(ctx context.Context, o *options) error {
 	} else if err != nil {
 		return err
 	}
-	readsStdin := len(o.args) == 0 || slices.Contains(o.args, "-")
 	return withCore(o, func(c *core.Core, t *terminal) error {
 		ctx, stop := t.cancellable(ctx)
 		defer stop()
