@@ -152,3 +152,26 @@ func TestOllamaHostIsReadAsOllamaReadsIt(t *testing.T) {
 		}
 	}
 }
+
+func TestWebSocketsAreUsedOnlyAtTheProvidersOwnAddress(t *testing.T) {
+	t.Setenv("OPENAI_BASE_URL", "")
+	const moved = "base_url = \"http://gateway.invalid\"\n"
+	for keys, want := range map[string]bool{
+		"": true, "options = { websocket = false }": false, moved: false, moved + "options = { websocket = true }": true,
+	} {
+		for _, id := range []string{"codex", "chatgpt", "openai"} {
+			dir := t.TempDir()
+			if err := os.WriteFile(filepath.Join(dir, "providers.toml"), []byte("[[provider]]\nid = \""+id+"\"\n"+keys), 0o600); err != nil {
+				t.Fatal(err)
+			}
+			c, err := Load(dir)
+			if err != nil {
+				t.Fatal(err)
+			}
+			m, err := c.Provider(id).Model("gpt-5.5", nil)
+			if err != nil || m.Scheme().(llm.Threader).NewThread() != nil != want {
+				t.Errorf("%s with %q: want a WebSocket: %v (%v)", id, keys, want, err)
+			}
+		}
+	}
+}

@@ -33,6 +33,8 @@ type Encoded struct {
 	Path   string
 	Header http.Header
 	Body   []byte
+	// Zstd says that the provider also takes the body compressed with Zstandard.
+	Zstd bool
 }
 
 // Listed is what a provider says about one of its models. Zero values mean that it did not say.

@@ -79,18 +79,26 @@ type exchange struct {
 	key string
 }
 
-// do sends a request, and once more with a renewed credential if that one is refused.
-func (p *provider) do(ctx context.Context, base string, scheme llm.Scheme, request llm.Encoded) (exchange, error) {
+// credential returns what a request is to be sent with, if there is an address to send it to.
+func (p *provider) credential(ctx context.Context) (credential auth.Credential, err error) {
 	if err := p.checkAddress(); err != nil {
-		return exchange{}, p.attribute(asError(err, llm.KindConfig), "")
+		return credential, p.attribute(asError(err, llm.KindConfig), "")
 	}
-	var credential auth.Credential
 	if p.source != nil {
-		var err error
 		if credential, err = p.source.Credential(ctx); err != nil {
-			return exchange{}, p.attribute(asError(err, llm.KindAuth), "")
+			return credential, p.attribute(asError(err, llm.KindAuth), "")
 		}
 	}
+	return credential, nil
+}
+
+// do sends a request, and once more with a renewed credential if that one is refused.
+func (p *provider) do(ctx context.Context, base string, scheme llm.Scheme, request llm.Encoded) (exchange, error) {
+	credential, err := p.credential(ctx)
+	if err != nil {
+		return exchange{}, err
+	}
+	request = compress(request)
 	x, err := p.send(ctx, base, scheme, request, credential)
 	// A login may have been renewed by another program, and that token may be refused in its turn.
 	for renewals := 0; err == nil && x.StatusCode == http.StatusUnauthorized && p.source != nil && renewals < 2; renewals++ {

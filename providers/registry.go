@@ -37,6 +37,7 @@ type provider struct {
 	options Options
 	client  *http.Client
 	source  auth.Source // nil without authentication
+	sockets socketPool
 
 	mu      sync.Mutex
 	models  map[string]*Model // those that do not change

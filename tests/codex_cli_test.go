@@ -22,6 +22,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/coder/websocket"
+	"github.com/klauspost/compress/zstd"
 	"github.com/tidwall/gjson"
 
 	"yoi/tests/fake"
@@ -37,7 +39,6 @@ var codexDifferences = map[string]string{
 	"body client_metadata":                 "It describes the CLI's installation and features.",
 	"header originator":                    "We give our own name.",
 	"header user-agent":                    "We give our own name.",
-	"header content-length":                "The bodies differ.",
 	"header accept-encoding":               "Go's HTTP client decodes only gzip.",
 	"header x-codex-beta-features":         "It asks for compaction by the backend. Our summaries must work with any provider.",
 	"header x-codex-exclude":               "It trims the response, and is not documented. We ignore the fields that we do not need.",
@@ -47,17 +48,27 @@ var codexDifferences = map[string]string{
 	"header x-codex-window-id":             "It adds the CLI's count of context windows to session-id, which we send.",
 }
 
+var codexHTTPDifferences = map[string]string{"header content-length": "The bodies differ."}
+
+var codexSocketDifferences = map[string]string{
+	"call 1, body previous_response_id": "The CLI warms the connection with a request that generates nothing. We send nothing before the user does.",
+	"header sec-websocket-extensions":   "Compressing each message alone saves a megabyte of memory for each connection.",
+	"header sec-websocket-key":          "It is random.",
+}
+
 const codexCLIConfig = `model = "gpt-5.5"
 chatgpt_base_url = "%[1]s/backend-api/"
 openai_base_url = "%[1]s/backend-api/codex"
 check_for_update_on_startup = false
 analytics.enabled = false
 otel = { exporter = "none", trace_exporter = "none", metrics_exporter = "none" }
-features = { enable_request_compression = false, apps = false, plugins = false, remote_plugin = false, daemon_auto_start = false, in_app_updates = false }
+features = { apps = false, plugins = false, remote_plugin = false, daemon_auto_start = false, in_app_updates = false }
 `
 
 // A codexMock answers each turn with two replies, and notes what the calls are made of. The fake would refuse the CLI's own tools.
 type codexMock struct {
+	sockets bool
+
 	mu    sync.Mutex
 	calls []map[string]string
 }
@@ -70,23 +81,55 @@ func (m *codexMock) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		}}))
 	case r.URL.Path != fake.CodexPath+"/responses":
 		http.NotFound(w, r)
-	case r.Method != http.MethodPost:
-		w.WriteHeader(http.StatusUpgradeRequired) // the CLI tries a WebSocket first
-	default:
-		first := m.note(r)%2 == 1
-		text := map[bool]string{true: "I will look first.", false: "Done."}[first]
+	case r.Method == http.MethodPost:
+		body, _ := io.ReadAll(r.Body)
+		if r.Header.Get("Content-Encoding") == "zstd" {
+			body, _ = zstd.DecodeTo(nil, body)
+		}
 		w.Header().Set("X-Codex-Turn-State", "state")
-		fmt.Fprintf(w, "data: %s\n\ndata: %s\n\n",
-			jsonOf(obj{"type": "response.output_item.done", "item": obj{
-				"type": "message", "id": "msg_1", "role": "assistant", "phase": "commentary", "content": []obj{{"type": "output_text", "text": text}},
-			}}),
-			jsonOf(obj{"type": "response.completed", "response": obj{"id": "resp_1", "end_turn": !first}}))
+		for _, event := range m.answer(r, body) {
+			fmt.Fprintf(w, "data: %s\n\n", jsonOf(event))
+		}
+	case m.sockets:
+		m.serveSocket(w, r)
+	default:
+		w.WriteHeader(http.StatusUpgradeRequired)
+	}
+}
+
+func (m *codexMock) serveSocket(w http.ResponseWriter, r *http.Request) {
+	conn, err := websocket.Accept(w, r, nil)
+	if err != nil {
+		return
+	}
+	defer conn.CloseNow()
+	conn.SetReadLimit(-1)
+	for _, frame, err := conn.Read(r.Context()); err == nil; _, frame, err = conn.Read(r.Context()) {
+		events := []obj{{"type": "response.created", "response": obj{"id": "warm"}}, {"type": "response.completed", "response": obj{"id": "warm"}}}
+		if gjson.GetBytes(frame, "generate").Type != gjson.False {
+			events = append([]obj{{"type": "response.metadata", "headers": obj{"x-codex-turn-state": "state"}}}, m.answer(r, frame)...)
+		}
+		for _, event := range events {
+			conn.Write(r.Context(), websocket.MessageText, []byte(jsonOf(event)))
+		}
+	}
+}
+
+func (m *codexMock) answer(r *http.Request, body []byte) []obj {
+	first := m.note(r, body)%2 == 1
+	text := map[bool]string{true: "I will look first.", false: "Done."}[first]
+	response := obj{"id": fmt.Sprint("resp_", first), "end_turn": !first}
+	return []obj{
+		{"type": "response.created", "response": response},
+		{"type": "response.output_item.done", "item": obj{
+			"type": "message", "id": "msg_1", "role": "assistant", "phase": "commentary", "content": []obj{{"type": "output_text", "text": text}},
+		}},
+		{"type": "response.completed", "response": response},
 	}
 }
 
 // note flattens a call, with one word for the conversation's id, and returns its number.
-func (m *codexMock) note(r *http.Request) int {
-	data, _ := io.ReadAll(r.Body)
+func (m *codexMock) note(r *http.Request, data []byte) int {
 	body, call := gjson.ParseBytes(data), map[string]string{}
 	for name := range r.Header {
 		call["header "+strings.ToLower(name)] = r.Header.Get(name)
@@ -100,6 +143,7 @@ func (m *codexMock) note(r *http.Request) int {
 			call[strings.TrimSuffix("body "+name+"."+inner, ".")] = value.Raw
 		}
 	}
+	call["the turn's state"] = r.Header.Get("X-Codex-Turn-State") + body.Get("client_metadata.x-codex-turn-state").Str
 	last := body.Get("input|@reverse|0")
 	call["the last input item"] = last.Get("[type,role,phase,content.0.type,content.0.text]").Raw
 	for name, value := range call {
@@ -130,16 +174,25 @@ func serveTLS(t *testing.T, handler http.Handler) (url, authority string) {
 }
 
 func TestEachDifferenceFromTheCodexCLIHasAReason(t *testing.T) {
+	t.Parallel()
+	t.Run("HTTP", func(t *testing.T) { compareWithCodex(t, false, codexDifferences, codexHTTPDifferences) })
+	t.Run("WebSocket", func(t *testing.T) { compareWithCodex(t, true, codexDifferences, codexSocketDifferences) })
+}
+
+func compareWithCodex(t *testing.T, sockets bool, always, onThisTransport map[string]string) {
+	reasons := maps.Clone(always)
+	maps.Copy(reasons, onThisTransport)
 	program := installed(t, "YOI_TEST_CODEX")
 	if runtime.GOOS != "linux" {
 		t.Skip("only on Linux does Go take its certificates from SSL_CERT_FILE")
 	}
-	w, mock := newWorld(t), &codexMock{}
+	w, mock := newWorld(t), &codexMock{sockets: sockets}
 	url, authority := serveTLS(t, mock)
 	w.signIn(time.Hour)
 	w.write("authority.pem", authority)
 	w.write("home/.codex/config.toml", fmt.Sprintf(codexCLIConfig, url))
 	w.write("home/.config/yoi/providers.toml", fmt.Sprintf("[[provider]]\nid = \"codex\"\nbase_url = %q\n", url+fake.CodexPath))
+	w.codexSettings("options = { websocket = true, zstd = true }")
 	w.write("home/.config/yoi/models.toml", "")
 	// Whatever else the CLI may want ends at the fake.
 	w.env = append(w.env, "SSL_CERT_FILE="+w.path("authority.pem"), "CODEX_CA_CERTIFICATE="+w.path("authority.pem"),
@@ -158,7 +211,8 @@ func TestEachDifferenceFromTheCodexCLIHasAReason(t *testing.T) {
 		t.Fatalf("the two turns made %d calls", len(mock.calls))
 	}
 
-	unseen := maps.Clone(codexDifferences)
+	equal(t, mock.calls[3]["body previous_response_id"] != "" && mock.calls[3]["body input"] == "[]", sockets)
+	unseen := maps.Clone(reasons)
 	for i, theirs := range mock.calls[:2] {
 		ours, both := mock.calls[2+i], maps.Clone(theirs)
 		maps.Copy(both, ours)
@@ -166,11 +220,14 @@ func TestEachDifferenceFromTheCodexCLIHasAReason(t *testing.T) {
 			if ours[name] == theirs[name] {
 				continue
 			}
-			report := t.Logf
-			if delete(unseen, name); codexDifferences[name] == "" {
+			report, inCall := t.Logf, fmt.Sprintf("call %d, %s", i+1, name)
+			reason := reasons[name] + reasons[inCall]
+			if reason == "" {
 				report = t.Errorf
 			}
-			report("call %d, %s: the CLI has %.100q, we have %.100q. Reason: %s", i+1, name, theirs[name], ours[name], codexDifferences[name])
+			delete(unseen, name)
+			delete(unseen, inCall)
+			report("%s: the CLI has %.100q, we have %.100q. Reason: %s", inCall, theirs[name], ours[name], reason)
 		}
 	}
 	equal(t, unseen, map[string]string{})

@@ -1,18 +1,12 @@
 package tests
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"io"
 	"math/rand/v2"
-	"net/http"
-	"net/http/httptest"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"syscall"
 	"testing"
 
@@ -24,7 +18,7 @@ import (
 func pick[T any](r *rand.Rand, choices ...T) T { return choices[r.IntN(len(choices))] }
 
 func TestKillsAtRandomMomentsLoseNothing(t *testing.T) {
-	w := newWorld(t)
+	w := newWorld(t).useSockets()
 	random := rand.New(rand.NewPCG(1, 2))
 	w.respond(func(r fake.Request) fake.Reply {
 		if r.Messages[len(r.Messages)-1].Role == "tool" && (r.N%2 == 0 || isChild(r)) {
@@ -121,102 +115,6 @@ func checkKept(t *testing.T, told []gjson.Result, stored gjson.Result) {
 			text = ""
 		case "tool/end":
 			contains(t, stored.Get("messages").Raw, `"toolCallId":`+p.Get("toolCallId").Raw+`,"content":`+p.Get("content").Raw)
-		}
-	}
-}
-
-// The monitor holds each block and tool call to being closed exactly once.
-func TestSpoiltRecordingsNeverPassForWhole(t *testing.T) {
-	cases, _ := filepath.Glob("../../shared/recordings/*/*/response.sse")
-	if _, err := os.Stat("../../shared"); err != nil {
-		t.Skip("the recordings are in ../shared, which is absent")
-	}
-	equal(t, len(cases) > 100, true)
-	w := newWorld(t)
-	var serve atomic.Pointer[http.HandlerFunc]
-	provider := httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) { (*serve.Load())(out, r) }))
-	t.Cleanup(provider.Close)
-	entries := ""
-	for _, format := range formats {
-		entries += fmt.Sprintf("[[provider]]\nid = \"r-%s\"\nscheme = %[1]q\nbase_url = %q\ndiscovery = \"none\"\n", format, provider.URL)
-	}
-	w.providers(entries)
-	w.configure("[retry]\nattempts = 1\n")
-	s := w.start()
-	random := rand.New(rand.NewPCG(3, 4))
-	for _, path := range cases {
-		body, err := os.ReadFile(path)
-		must(t, err)
-		description, err := os.ReadFile(filepath.Join(filepath.Dir(path), "case.json"))
-		must(t, err)
-		for range rounds(1, 20) {
-			at, fault := random.IntN(len(body)), pick(random, "cut", "drop", "garble", "stall")
-			sent := make(chan struct{})
-			serve.Store(new(spoil(body, at, fault, sent)))
-			session := s.call("session/create", obj{"model": "r-" + gjson.GetBytes(description, "scheme").Str + "/m", "maxSteps": 1, "ephemeral": true}).Value().(obj)
-			delete(session, "model")
-			delete(session, "billing")
-			id := s.post("session/send", about(session, obj{"content": "Go"}))
-			if <-sent; fault == "stall" {
-				s.call("session/cancel", session)
-			}
-			name := filepath.Base(filepath.Dir(path))
-			reply, expect := s.reply(id), gjson.GetBytes(description, "expect")
-			if !rightEnding(reply, expect, name, fault, fault == "garble" && staysValid(body, at)) {
-				t.Errorf("%s, with the fault %q at byte %d, ended with %.1000s", name, fault, at, reply.Raw)
-			}
-			s.call("session/close", session)
-			s.call("models/list", obj{"provider": "r-gemini", "refresh": true})
-		}
-	}
-}
-
-// recordedKinds has the recordings that end in an error of their own, by the end of their names, with the kinds that it may have.
-var recordedKinds = map[string][]string{
-	"611125": {"stream", "rejected"}, // with its code spoilt, its type says that the request is invalid
-	"bceb2f": {"rejected"},
-	"8f8f8d": {"quota"},
-}
-
-// rightEnding judges the reply to a send whose stream was spoilt. A stream that is still valid may mean something else.
-func rightEnding(reply, expect gjson.Result, name, fault string, stillValid bool) bool {
-	kind := reply.Get("error.data.kind").Str
-	switch {
-	case reply.Get("error").Exists():
-		return reply.Get("error.code").Int() == -32000 && (kind == "stream" && fault != "stall" || slices.Contains(recordedKinds[name[len(name)-6:]], kind))
-	case reply.Get("result.stopReason").Str == "cancelled":
-		return fault == "stall"
-	}
-	return stillValid || expect.Get("stopReason").Str != "error" && reply.Get("result.text").Str == expect.Get("text").Str
-}
-
-func garble(body []byte, at int) []byte {
-	garbled := bytes.Clone(body)
-	garbled[at] ^= 0x21
-	return garbled
-}
-
-// staysValid reports whether a garbled byte is in a data line that is still JSON, where no reader could notice it.
-func staysValid(body []byte, at int) bool {
-	garbled := garble(body, at)
-	line, _, _ := bytes.Cut(garbled[bytes.LastIndexByte(garbled[:at], '\n')+1:], []byte("\n"))
-	data, isData := bytes.CutPrefix(line, []byte("data:"))
-	return isData && json.Valid(data)
-}
-
-func spoil(body []byte, at int, fault string, sent chan struct{}) http.HandlerFunc {
-	return func(out http.ResponseWriter, r *http.Request) {
-		out.Header().Set("Content-Type", "text/event-stream")
-		out.Write(body[:at])
-		out.(http.Flusher).Flush()
-		close(sent)
-		switch fault {
-		case "drop":
-			panic(http.ErrAbortHandler)
-		case "garble":
-			out.Write(garble(body, at)[at:])
-		case "stall":
-			<-r.Context().Done()
 		}
 	}
 }

@@ -212,6 +212,8 @@ func TestCapsHoldInBothDirectionsUnderRandomFaults(t *testing.T) {
 		os.Remove(w.path(configFile))
 		m.config = fmt.Sprintf("[budget]\ndaily_usd = %v\n[retry]\ndelay_seconds = 0.005\npatience_seconds = 0.3\n", booked+simDay)
 		w.configure(m.config)
+		w.sockets = round%4 >= 2
+		w.providers("")
 		var servers []*server
 		for i := range simProcesses {
 			w.env = append(w.env, "TZ="+zones[i])

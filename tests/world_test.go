@@ -40,6 +40,8 @@ type world struct {
 	mayReject bool
 	// slow gives the test ten times the patience.
 	slow bool
+	// sockets makes the providers that speak Responses use WebSockets.
+	sockets bool
 	// attributes may name another user for the programs that are started.
 	attributes *syscall.SysProcAttr
 }
@@ -111,14 +113,22 @@ func (w *world) configure(text string) {
 
 // providers writes providers.toml: one for each format, the Codex backend, and the text.
 func (w *world) providers(text string) {
+	options := map[bool]string{true: "options = { websocket = true }\n"}
 	for _, format := range formats {
 		url := w.fake.URL
 		if strings.HasPrefix(format, "openai") {
 			url += "/v1"
 		}
 		text += fmt.Sprintf("\n[[provider]]\nid = \"t-%s\"\nscheme = %[1]q\nbase_url = %q\nauth = \"none\"\n", format, url)
+		text += options[w.sockets && format == fake.Responses]
 	}
-	w.write("home/.config/yoi/providers.toml", text+fmt.Sprintf("[[provider]]\nid = \"codex\"\nbase_url = %q\n", w.fake.URL+fake.CodexPath))
+	w.write("home/.config/yoi/providers.toml", text+fmt.Sprintf("[[provider]]\nid = \"codex\"\nbase_url = %q\n", w.fake.URL+fake.CodexPath)+options[w.sockets])
+}
+
+func (w *world) useSockets() *world {
+	w.sockets = true
+	w.providers("")
+	return w
 }
 
 // models writes models.toml: each provider's "m", at $3 in and $15 out, and the text.

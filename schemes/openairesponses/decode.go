@@ -34,6 +34,7 @@ type item struct {
 	Encrypted string     `json:"encrypted_content"`
 	CallID    string     `json:"call_id"`
 	Name      string     `json:"name"`
+	Namespace string     `json:"namespace"`
 	Arguments wire.Text  `json:"arguments"`
 	Input     wire.Text  `json:"input"`
 }
@@ -45,6 +46,7 @@ type itemPart struct {
 }
 
 type response struct {
+	ID         string         `json:"id"`
 	Model      string         `json:"model"`
 	Status     string         `json:"status"`
 	EndTurn    *bool          `json:"end_turn"`
@@ -73,11 +75,17 @@ type decoder struct {
 	blocks map[int]*wire.Block
 	// summary is the index of the summary part that is being streamed.
 	summary int
+	// record is nil unless the reply comes over a WebSocket.
+	record *record
 }
 
 func (*scheme) Decode(status int, header http.Header, body io.Reader) iter.Seq2[llm.Event, error] {
+	return decode(status, header, body, nil)
+}
+
+func decode(status int, header http.Header, body io.Reader, r *record) iter.Seq2[llm.Event, error] {
 	events := wire.Decode(status, header, body, func(reply *wire.Reply) wire.Decoder {
-		return &decoder{reply: reply, blocks: map[int]*wire.Block{}}
+		return &decoder{reply: reply, blocks: map[int]*wire.Block{}, record: r}
 	})
 	return withQuota(header, events)
 }
@@ -90,6 +98,7 @@ func (d *decoder) Event(data []byte) error {
 	}
 	switch e.Type {
 	case "response.created":
+		d.record.begin(e.Response.ID)
 		d.reply.Model(e.Response.Model)
 	case "response.output_item.added":
 		d.begin(e.Index, &e.Item)
@@ -174,6 +183,7 @@ func (d *decoder) stop(index int) {
 
 // end closes an item. Its content counts if no deltas brought it.
 func (d *decoder) end(index int, it *item) {
+	d.record.add(index, it)
 	if d.blocks[index] == nil {
 		d.begin(index, it)
 	}
@@ -245,6 +255,7 @@ func (d *decoder) finish(ending string, r *response) error {
 	case ending == "incomplete" || r.Status == "incomplete" || r.Status == "cancelled":
 		return llm.Errorf(llm.KindStream, "the provider left the reply incomplete (reason %q)", r.Incomplete.Reason)
 	default:
+		d.record.complete(r.ID)
 		d.reply.End(llm.Finish{Reason: llm.FinishStop, Continues: r.EndTurn != nil && !*r.EndTurn})
 	}
 	return nil

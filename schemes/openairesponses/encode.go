@@ -23,7 +23,8 @@ type request struct {
 	Parallel     *bool      `json:"parallel_tool_calls,omitzero"`
 	Tools        []any      `json:"tools,omitzero"`
 	Instructions string     `json:"instructions,omitzero"`
-	Input        []any      `json:"input"`
+	// Input comes last, so that a thread finds the previous request at the start of the next.
+	Input []any `json:"input"`
 }
 
 type reasoning struct {
@@ -109,6 +110,7 @@ func (s *scheme) Encode(req *llm.Request) (llm.Encoded, error) {
 		wire.SetSession(encoded, req.Session, "Session-Id", "Thread-Id", "X-Client-Request-Id")
 	}
 	wire.SetSession(encoded, req.Session, s.opts.SessionHeader)
+	encoded.Zstd = s.opts.Zstd
 	return encoded, err
 }
 

@@ -26,6 +26,10 @@ type Options struct {
 	ToolNamespace string `json:"tool_namespace"`
 	// SessionHeader names a header that gets the session's id, for a server that routes to its cache by it.
 	SessionHeader string `json:"session_header"`
+	// WebSocket says that the server takes calls over a WebSocket, with previous_response_id.
+	WebSocket bool `json:"websocket"`
+	// Zstd says that the server takes a request that is compressed with Zstandard.
+	Zstd bool `json:"zstd"`
 }
 
 type scheme struct {

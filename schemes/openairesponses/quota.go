@@ -41,7 +41,7 @@ func (*scheme) QuotaOf(header http.Header, model string) *llm.Quota { return quo
 
 func quotaOf(header http.Header, model string) *llm.Quota {
 	quota := &llm.Quota{Windows: headerWindows(header, "x-codex-", "")}
-	active := strings.TrimPrefix(familyName(header.Get("X-Codex-Active-Limit")), "codex-")
+	active := limitID(header.Get("X-Codex-Active-Limit"))
 	for _, id := range familyIDs(header) {
 		prefix := "x-codex-" + id + "-"
 		family := familyName(cmp.Or(header.Get(prefix+"limit-name"), id))
@@ -80,6 +80,9 @@ func familyIDs(header http.Header) []string {
 func familyName(name string) string {
 	return strings.Join(strings.Fields(strings.ToLower(strings.ReplaceAll(name, "_", " "))), "-")
 }
+
+// limitID writes a limit's name as its headers do.
+func limitID(name string) string { return strings.TrimPrefix(familyName(name), "codex-") }
 
 func headerWindows(header http.Header, prefix, family string) (windows []llm.QuotaWindow) {
 	for _, prefix := range []string{prefix + "primary-", prefix + "secondary-"} {

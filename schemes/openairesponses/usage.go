@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"yoi/llm"
@@ -20,12 +19,14 @@ type planUsage struct {
 		Feature   string    `json:"metered_feature"`
 		RateLimit rateLimit `json:"rate_limit"`
 	} `json:"additional_rate_limits"`
-	Credits *struct {
-		Has       bool `json:"has_credits"`
-		Unlimited bool `json:"unlimited"`
-		// Balance is a string or a number.
-		Balance any `json:"balance"`
-	} `json:"credits"`
+	Credits *planCredits `json:"credits"`
+}
+
+type planCredits struct {
+	Has       bool `json:"has_credits"`
+	Unlimited bool `json:"unlimited"`
+	// Balance is a string or a number.
+	Balance any `json:"balance"`
 }
 
 type rateLimit struct {
@@ -49,7 +50,7 @@ func (*scheme) DecodeQuota(body []byte) (*llm.Quota, error) {
 	}
 	quota := &llm.Quota{Windows: usage.RateLimit.windows("")}
 	for _, limit := range usage.Additional {
-		if family := strings.TrimPrefix(familyName(cmp.Or(limit.Name, limit.Feature)), "codex-"); family != "" {
+		if family := limitID(cmp.Or(limit.Name, limit.Feature)); family != "" {
 			quota.Windows = append(quota.Windows, limit.RateLimit.windows(family)...)
 		}
 	}

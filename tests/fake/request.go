@@ -17,7 +17,12 @@ type Request struct {
 	Format string      `json:"format"`
 	Path   string      `json:"path"`
 	Header http.Header `json:"header"`
-	Body   string      `json:"body"`
+	// Body is the whole request, also if it came compressed or as only its new part.
+	Body string `json:"body"`
+	// Socket counts WebSockets from 1, and is zero for HTTP. Frame is the message, and Previous its previous_response_id.
+	Socket   int    `json:"socket,omitzero"`
+	Frame    string `json:"frame,omitzero"`
+	Previous string `json:"previous,omitzero"`
 
 	Model     string    `json:"model"`
 	MaxTokens int       `json:"maxTokens"`

@@ -12,6 +12,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/coder/websocket"
+	"github.com/klauspost/compress/zstd"
 )
 
 // The wire formats. The ChatGPT backend is Responses under CodexPath.
@@ -56,6 +59,8 @@ type Options struct {
 	Respond func(Request) Reply
 	// OnRefresh runs after a refresh token is spent and before the answer is sent.
 	OnRefresh func()
+	// NoSockets refuses to open a WebSocket. Forgetful knows no previous_response_id on one.
+	NoSockets, Forgetful bool
 	// NoRecord keeps no requests, for long runs.
 	NoRecord bool
 }
@@ -80,6 +85,7 @@ type Server struct {
 	loaded  []string
 	logins  logins
 	issuer  issuer
+	sockets []*websocket.Conn
 }
 
 // New starts a Server on a free loopback port.
@@ -88,9 +94,10 @@ func New(options Options) *Server {
 	s := &Server{options: options, mux: http.NewServeMux(), changed: make(chan struct{}), stop: stop, closing: ctx.Done()}
 	s.route("POST /v1/messages", Anthropic, s.call)
 	s.route("POST /v1/chat/completions", Chat, s.call)
-	s.route("POST /v1/responses", Responses, s.call)
-	s.route("POST "+CodexPath+"/responses", Responses, s.call)
-	s.route("POST "+PlanPath+"/responses", Responses, s.call)
+	for _, base := range []string{"/v1", CodexPath, PlanPath} {
+		s.route("POST "+base+"/responses", Responses, s.call)
+		s.mux.HandleFunc("GET "+base+"/responses", s.serveSocket)
+	}
 	s.route("POST /v1beta/models/{method}", Gemini, s.call)
 	s.route("POST /api/chat", Ollama, s.loadOrCall)
 	s.route("POST "+TokenPath, "", s.other(s.refresh))
@@ -134,7 +141,7 @@ func (s *Server) Requests() []Request {
 	return requests
 }
 
-// Others returns the requests that were not calls: listings, refreshes and unknown paths.
+// Others returns the requests that were not calls: listings, refreshes, handshakes and unknown paths.
 func (s *Server) Others() []Request {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -186,7 +193,11 @@ type handler func(context.Context, http.ResponseWriter, *Request)
 
 func (s *Server) route(pattern, format string, handle handler) {
 	s.mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
-		if body, err := io.ReadAll(r.Body); err == nil {
+		body, err := io.ReadAll(r.Body)
+		if err == nil && r.Header.Get("Content-Encoding") == "zstd" && strings.HasPrefix(r.URL.Path, CodexPath) {
+			body, err = zstd.DecodeTo(nil, body)
+		}
+		if err == nil {
 			handle(r.Context(), w, &Request{Format: format, Path: r.URL.RequestURI(), Header: r.Header, Body: string(body)})
 		}
 	})

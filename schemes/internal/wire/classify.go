@@ -98,6 +98,8 @@ func (t evidence) kind(status int) llm.ErrorKind {
 		return llm.KindRejected
 	case t.has("tool_use_failed"):
 		return llm.KindStream // the model wrote a bad call, and may do better next time
+	case t.has("websocket_connection_limit_reached", "previous_response_not_found"):
+		return llm.KindStream // only the connection is at fault
 	case status == http.StatusBadGateway && t.has("dial "):
 		return llm.KindNetwork
 	}

@@ -1,0 +1,79 @@
+package schemes_test
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/tidwall/gjson"
+
+	"yoi/llm"
+	"yoi/schemes/openairesponses"
+)
+
+func newThread(t *testing.T) (llm.Scheme, llm.Thread) {
+	scheme, err := openairesponses.New(openairesponses.Options{WebSocket: true})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return scheme, scheme.(llm.Threader).NewThread()
+}
+
+func TestAThreadGoesOnOnlyFromAReplyThatItKnowsWhole(t *testing.T) {
+	const (
+		created = `{"type":"response.created","response":{"id":"r"}}`
+		first   = `{"type":"response.output_item.done","item":{"type":"message","content":[{"type":"output_text","text":"A"}]}}`
+		done    = `{"type":"response.completed","response":{"id":"r"}}`
+	)
+	for name, c := range map[string]struct {
+		events []string
+		want   int // the input items of the next message
+	}{
+		"a whole reply":      {[]string{created, first, done}, 1},
+		"no id":              {[]string{first, `{"type":"response.completed"}`}, 3},
+		"another's end":      {[]string{created, first, strings.Replace(done, `"r"`, `"s"`, 1)}, 3},
+		"only deltas":        {[]string{created, `{"type":"response.output_text.delta","delta":"A"}`, done}, 3},
+		"an unknown item":    {[]string{created, first, `{"type":"response.output_item.done","output_index":1,"item":{"type":"web_search_call"}}`, done}, 3},
+		"unsigned reasoning": {[]string{created, first, `{"type":"response.output_item.done","output_index":1,"item":{"type":"reasoning"}}`, done}, 3},
+		"other words":        {[]string{created, strings.Replace(first, `"A"`, `"B"`, 1), done}, 3},
+	} {
+		scheme, thread := newThread(t)
+		// The schema has the text with which the input starts.
+		request := &llm.Request{Model: "m", Tools: []llm.Tool{{Name: "t", InputSchema: `{"type":"object","default":{"a":1,"input":[1]}}`}}}
+		frame := func(roles ...llm.Role) gjson.Result {
+			for _, role := range roles {
+				request.Messages = append(request.Messages, llm.Message{Role: role, Content: []llm.Block{llm.Text("A")}})
+			}
+			encoded, _ := scheme.Encode(request)
+			return gjson.ParseBytes(thread.Frame(encoded.Body, nil))
+		}
+		frame(llm.RoleUser)
+		for _, err := range thread.Decode(http.StatusOK, nil, strings.NewReader("data: "+strings.Join(c.events, "\n\ndata: "))) {
+			if err != nil {
+				t.Fatal(name, err)
+			}
+		}
+		if next := frame(llm.RoleAssistant, llm.RoleUser); len(next.Get("input").Array()) != c.want || next.Get("previous_response_id").Exists() != (c.want == 1) {
+			t.Errorf("after %s, the message is %s", name, next.Raw)
+		}
+	}
+}
+
+func TestAPlansLimitsAreReadFromASocketsFirstEvent(t *testing.T) {
+	scheme, thread := newThread(t)
+	header := http.Header{}
+	status := thread.Preface([]byte(`{"type":"codex.rate_limits",
+		"rate_limits":{"limit_reached":true,"primary":{"used_percent":99,"window_minutes":300,"reset_at":2000000000},"secondary":null},
+		"additional_rate_limits":{"GPT-6 Astra":{"primary":null,"secondary":{"used_percent":7,"window_minutes":10080,"reset_after_seconds":60}}},
+		"credits":{"has_credits":true,"unlimited":false,"balance":null}}`), header)
+	quota := scheme.(llm.QuotaReader).QuotaOf(header, "m")
+	if status != 0 || quota == nil || len(quota.Windows) != 2 || !quota.Credits.Available || quota.Credits.Balance != nil {
+		t.Fatalf("status %d, quota %+v", status, quota)
+	}
+	if w := quota.Windows[0]; w.UsedPercent != 100 || w.Label != "5 h" || w.ResetsAt.Unix() != 2000000000 {
+		t.Errorf("the plan's window is %+v", w)
+	}
+	if w := quota.Windows[1]; w.UsedPercent != 7 || w.Family != "gpt-6-astra" || w.ResetsAt.IsZero() {
+		t.Errorf("the family's window is %+v", w)
+	}
+}
