@@ -5,16 +5,40 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"yoi/llm"
 )
 
-func TestInputIsRepairedOnlyWhereItHasOneMeaning(t *testing.T) {
-	tool := Tool{Tool: llm.Tool{InputSchema: `{"type":"object","required":["id"],"additionalProperties":false,"properties":{
+const everyShape = `{"type":"object","required":["id"],"additionalProperties":false,"properties":{
 		"id":{"type":"integer"}, "name":{"type":"string"}, "on":{"type":"boolean"}, "maybe":{"type":["integer","null"]},
 		"either":{"anyOf":[{"type":"integer"},{"type":"array"}]}, "tags":{"type":"array","items":{"type":"string"}},
 		"sort_by":{"type":"string","enum":["new_first","old_first"]}, "nest":{"$ref":"#/$defs/nest"},
 		"rows":{"type":"array","items":{"$ref":"#/$defs/row"}}},
-		"$defs":{"row":{"type":"object","properties":{"n":{"type":"number"}}},"nest":{"type":"array","items":{"$ref":"#/$defs/nest"}}}}`}}
+		"$defs":{"row":{"type":"object","properties":{"n":{"type":"number"}}},"nest":{"type":"array","items":{"$ref":"#/$defs/nest"}}}}`
+
+func FuzzRepair(f *testing.F) {
+	f.Add(`{"ID":" 2 ","on":"True","tags":"[\"a\", 2]","rows":"{\"n\":\"1.5\"}","sortBy":"New-First","nest":1,"name":null}`)
+	f.Add(`{"name":"7","id":1,"either":[[]],"maybe":null}`)
+	tool := Tool{Tool: llm.Tool{InputSchema: everyShape}}
+	schema, _ := compile(everyShape)
+	f.Fuzz(func(t *testing.T, written string) {
+		c, b, plain := &collector{}, &draft{tool: &tool}, &draft{}
+		for _, d := range []*draft{b, plain} {
+			d.text.WriteString(written)
+			c.readInput(d)
+		}
+		if value := jsontext.Value(b.input); value.Kind() != '{' || !value.IsValid() || !shallow(value) {
+			t.Fatalf("%q became %q, which cannot go into a request", written, b.input)
+		}
+		if validate(schema, plain.input) == nil && b.input != plain.input {
+			t.Fatalf("%q was valid, and became %q", written, b.input)
+		}
+	})
+}
+
+func TestInputIsRepairedOnlyWhereItHasOneMeaning(t *testing.T) {
+	tool := Tool{Tool: llm.Tool{InputSchema: everyShape}}
 	for written, want := range map[string]string{
 		`{"name":"7","id":1}`:                    "",
 		`{"id":"9007199254740993"}`:              `{"id":9007199254740993}`,
