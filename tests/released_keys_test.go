@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 )
 
@@ -45,4 +46,21 @@ func checkKeys(w *world, file string) {
 	useBothKeys()
 	succeed("another-key", "login", "gemini") // rewrites the file
 	useBothKeys()
+}
+
+// Each file in testdata/keys/logins has the form of a release's logins.json, with made-up tokens that last until 2100.
+func TestReleasedLogins(t *testing.T) {
+	w := newWorld(t)
+	files, _ := filepath.Glob("testdata/keys/logins/*.json")
+	for _, file := range files {
+		data, err := os.ReadFile(file)
+		must(t, err)
+		w.write(loginsFile, strings.ReplaceAll(string(data), "http://issuer.invalid", w.fake.URL))
+		w.providers(fmt.Sprintf("[[provider]]\nid = \"chatgpt\"\nissuer = %q\nbase_url = \"%[1]s/v1\"\n", w.fake.URL))
+		w.open(obj{"model": "chatgpt/gpt-5.5"}).send("Hello")
+	}
+	equal(t, len(w.fake.Requests()), max(len(files), 1))
+	for _, r := range w.fake.Requests() {
+		equal(t, r.Header.Get("Authorization"), "Bearer released-access")
+	}
 }

@@ -37,6 +37,7 @@ func writeStore(w *world) (expected obj) {
 	w.script(use(planOf("Delegate", "in_progress")...), use(task("Look around", "explorer")...), say("Nothing here"), say("Delegated"))
 	child := s.call("session/send", obj{"sessionId": "parent", "content": "Delegate"}).Get("calls.#(subagentId).subagentId").Str
 	writeRareRecords(w, s)
+	writeCommandRecords(w, s)
 	s.call("session/list", obj{"query": "index"})
 
 	w.script(hang("Cut by a crash"))
@@ -47,7 +48,7 @@ func writeStore(w *world) (expected obj) {
 	}
 	s.kill()
 	expected = obj{"usage": reader.call("usage/get", obj{"since": "2000-01-01"}).Get("rows").Value()}
-	for _, id := range []string{"s", "compacted", "folder", "rare", "parent", child} {
+	for _, id := range []string{"s", "compacted", "folder", "rare", "commands", "parent", child} {
 		expected[id] = reader.call("session/get", obj{"sessionId": id}).Value()
 	}
 	reader.finish()
@@ -80,6 +81,30 @@ func writeRareRecords(w *world, s *server) {
 	w.respond(func(fake.Request) fake.Reply { return say("In short") })
 	turn(obj{"content": "Fall back"}, spentUntil(time.Date(2100, 1, 1, 0, 0, 0, 0, time.UTC)))
 	w.respond(nil)
+}
+
+// writeCommandRecords leaves a retry, a command's changes with a text that is kept in chunks, a redo, and a rewind to redo.
+func writeCommandRecords(w *world, s *server) {
+	session := obj{"sessionId": "commands"}
+	s.call("session/create", about(session, obj{"cwd": ".", "permissionMode": "full", "budget": obj{"maxUsd": 5, "pool": "batch"}}))
+	w.script(refuse(fake.Auth), use(shell("seq 3000 | tee numbers; rm made.txt")...), say("Counted"))
+	s.fail("auth", "session/send", about(session, obj{"content": "Count"}))
+	s.call("session/retry", session)
+	s.call("session/rewind", about(session, obj{"commands": true}))
+	s.call("session/redo", session)
+	s.call("session/send", about(session, obj{"content": "To be redone"}))
+	s.call("session/rewind", session)
+}
+
+func checkCommandRecords(w *world, s *server) {
+	session := obj{"sessionId": "commands"}
+	changes := s.call("session/changes", session)
+	has(w.t, changes, "diffs.#", "2", "diffs.0.deleted", "true")
+	contains(w.t, changes.Get("diffs.1.newText").Str, "\n2999\n3000\n")
+	s.call("session/redo", session)
+	s.call("session/send", about(session, obj{"content": "Still there?"}))
+	contains(w.t, w.last().Body, "To be redone", `2999\n3000`)
+	equal(w.t, s.call("usage/get", obj{"pool": "batch", "since": "2000-01-01"}).Get("rows.0.costUsd").Num > 0, true)
 }
 
 func TestThisVersionsStore(t *testing.T) {
@@ -136,6 +161,9 @@ func checkStore(w *world, dir string) {
 		if !new(transcript).matches(want, got.Value(), nil) {
 			t.Errorf("%s reads as %s", name, got.Raw)
 		}
+	}
+	if expected["commands"] != nil { // from format 3
+		checkCommandRecords(w, s)
 	}
 	has(t, s.call("session/list", obj{"query": "富士山"}), "sessions.#", "2")
 	for _, format := range formats {
