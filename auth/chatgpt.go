@@ -92,19 +92,11 @@ func (c *ChatGPT) Credential(ctx context.Context) (Credential, error) {
 
 // Renew implements Source. The caller may leave, but the refresh goes on until it is saved.
 func (c *ChatGPT) Renew(ctx context.Context, refused Credential) (Credential, error) {
-	var (
-		renewed grant
-		err     error
-	)
-	select {
-	case <-detach(func() { renewed, err = c.refresh(refused.Key) }):
-		if err != nil {
-			return Credential{}, err
-		}
-		return Credential{Key: renewed.Access}, nil
-	case <-ctx.Done():
-		return Credential{}, llm.Errorf(llm.KindNetwork, "stopped waiting for the sign-in to be renewed: %w", ctx.Err())
+	renewed, err := awaitRefresh(ctx, "the sign-in to be renewed", func() (grant, error) { return c.refresh(refused.Key) })
+	if err != nil {
+		return Credential{}, err
 	}
+	return Credential{Key: renewed.Access}, nil
 }
 
 // refresh replaces a stale access token, unless another goroutine or process does so first.

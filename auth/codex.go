@@ -11,7 +11,6 @@ import (
 	"sync"
 
 	"yoi/internal/files"
-	"yoi/llm"
 )
 
 // CodexHome returns the folder in which the Codex CLI keeps its login.
@@ -33,6 +32,8 @@ func NewCodex(client *http.Client) Source {
 var unsaved sync.Map
 
 // A rotation is the tokens from a refresh, and the logins that they replace: several, if saving keeps failing.
+// An unsavedGrant needs only one, because its file is written under the refresh's own lock. This file is not, so an
+// earlier rotation may reach it in the middle of the next refresh.
 type rotation struct {
 	replaced []login
 	renewed  tokens
@@ -117,18 +118,8 @@ func (c *codex) current() (login, error) {
 	return onDisk.with(r.renewed), nil
 }
 
-// refreshDetached lets the caller leave while the refresh goes on to its end.
 func (c *codex) refreshDetached(ctx context.Context, stale login) (login, error) {
-	var (
-		renewed login
-		err     error
-	)
-	select {
-	case <-detach(func() { renewed, err = c.refresh(stale) }):
-		return renewed, err
-	case <-ctx.Done():
-		return login{}, llm.Errorf(llm.KindNetwork, "stopped waiting for the Codex login: %w", ctx.Err())
-	}
+	return awaitRefresh(ctx, "the Codex login", func() (login, error) { return c.refresh(stale) })
 }
 
 // refresh replaces a stale login, unless another goroutine, process or the CLI does so first.

@@ -3,12 +3,16 @@ package auth
 import (
 	"bytes"
 	"errors"
+	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"yoi/internal/files"
 )
 
 const (
@@ -23,6 +27,32 @@ var errMalformed = errors.New("it is not the JSON that was expected")
 func readFile(path string) ([]byte, error) {
 	data, err := os.ReadFile(path)
 	return bytes.TrimPrefix(data, []byte(byteOrderMark)), err
+}
+
+// readByProvider reads one of our own files, a JSON object with a member for each provider. A missing or empty file
+// has none, and one of another form is errMalformed.
+func readByProvider[T any](path string) (map[string]T, error) {
+	data, err := readFile(path)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
+	members := map[string]T{}
+	if len(bytes.TrimSpace(data)) > 0 && (json.Unmarshal(data, &members) != nil || members == nil) {
+		return nil, errMalformed
+	}
+	return members, nil
+}
+
+// lockFile makes all processes take turns at one of our own files, and creates its folder.
+func lockFile(path string, limit time.Duration) (io.Closer, error) {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return nil, cannotSave(path, err)
+	}
+	held, err := files.Lock(resolve(path)+".lock", limit)
+	if err != nil {
+		return nil, cannotSave(path, err)
+	}
+	return held, nil
 }
 
 // resolve follows symlinks, so that saving replaces a link's target and leaves the link.

@@ -1,21 +1,14 @@
 package auth
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"io"
-	"io/fs"
 	"log/slog"
-	"os"
-	"path/filepath"
 	"sync"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"golang.org/x/oauth2"
-
-	"yoi/internal/files"
 )
 
 // A grant is one provider's stored sign-in.
@@ -55,13 +48,12 @@ type unsavedGrant struct {
 }
 
 func (s grantSlot) readAll() (map[string]grant, error) {
-	data, err := readFile(s.file)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, failure("cannot read the stored sign-ins: %w; check the file's permissions", err)
-	}
-	grants := map[string]grant{}
-	if len(bytes.TrimSpace(data)) > 0 && (json.Unmarshal(data, &grants) != nil || grants == nil) {
+	grants, err := readByProvider[grant](s.file)
+	switch {
+	case errors.Is(err, errMalformed):
 		return nil, failure(`%s is damaged; delete it and run "yoi-server login %s"`, s.file, s.provider)
+	case err != nil:
+		return nil, failure("cannot read the stored sign-ins: %w; check the file's permissions", err)
 	}
 	return grants, nil
 }
@@ -76,16 +68,7 @@ func (s grantSlot) read() (grant, error) {
 }
 
 // lock makes all processes take turns, at the file and at the token endpoint.
-func (s grantSlot) lock() (io.Closer, error) {
-	if err := os.MkdirAll(filepath.Dir(s.file), 0o700); err != nil {
-		return nil, cannotSave(s.file, err)
-	}
-	held, err := files.Lock(resolve(s.file)+".lock", 2*exchangeLimit)
-	if err != nil {
-		return nil, cannotSave(s.file, err)
-	}
-	return held, nil
-}
+func (s grantSlot) lock() (io.Closer, error) { return lockFile(s.file, 2*exchangeLimit) }
 
 // write needs the lock.
 func (s grantSlot) write(g grant) error {

@@ -1,16 +1,6 @@
 package auth
 
-import (
-	"bytes"
-	"errors"
-	"io/fs"
-	"os"
-	"path/filepath"
-
-	"github.com/go-json-experiment/json"
-
-	"yoi/internal/files"
-)
+import "errors"
 
 // SaveKey stores a provider's key in a keys file that only its owner can read.
 func SaveKey(file, provider, key string) error {
@@ -40,30 +30,22 @@ func RemoveKey(file, provider string) (removed bool, err error) {
 	return err == nil, err
 }
 
-// readKeys reads a JSON object that maps providers to keys. A missing or empty file holds none.
 func readKeys(file string) (map[string]string, error) {
-	data, err := readFile(file)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, failure("cannot read the stored keys: %w; check the file's permissions", err)
-	}
-	if len(bytes.TrimSpace(data)) == 0 {
-		return map[string]string{}, nil
-	}
-	var keys map[string]string
-	if json.Unmarshal(data, &keys) != nil || keys == nil {
+	keys, err := readByProvider[string](file)
+	switch {
+	case errors.Is(err, errMalformed):
 		return nil, failure(`%s is not of the form {"provider": "key"}; fix it, or delete it and run "yoi-server login"`, file)
+	case err != nil:
+		return nil, failure("cannot read the stored keys: %w; check the file's permissions", err)
 	}
 	return keys, nil
 }
 
 func updateKeys(file string, change func(keys map[string]string)) error {
 	file = resolve(file)
-	if err := os.MkdirAll(filepath.Dir(file), 0o700); err != nil {
-		return cannotSave(file, err)
-	}
-	held, err := files.Lock(file+".lock", saveLockLimit)
+	held, err := lockFile(file, saveLockLimit)
 	if err != nil {
-		return cannotSave(file, err)
+		return err
 	}
 	defer held.Close()
 	keys, err := readKeys(file)

@@ -1,8 +1,18 @@
 package auth
 
 import (
+	"context"
 	"log/slog"
 	"sync"
+	"time"
+
+	"yoi/llm"
+)
+
+const (
+	// expiryMargin is how long before its end a token is refreshed. The Codex CLI uses the same.
+	expiryMargin  = 5 * time.Minute
+	exchangeLimit = 30 * time.Second
 )
 
 // refreshing is held for reading by each refresh in flight. Unlike a WaitGroup, it lets one start during Wait.
@@ -18,6 +28,20 @@ func detach(refresh func()) <-chan struct{} {
 		refresh()
 	}()
 	return done
+}
+
+// awaitRefresh lets the caller leave while the refresh goes on to its end. The error then says what was awaited.
+func awaitRefresh[T any](ctx context.Context, what string, refresh func() (T, error)) (T, error) {
+	var (
+		renewed, none T
+		err           error
+	)
+	select {
+	case <-detach(func() { renewed, err = refresh() }):
+		return renewed, err
+	case <-ctx.Done():
+		return none, llm.Errorf(llm.KindNetwork, "stopped waiting for %s: %w", what, ctx.Err())
+	}
 }
 
 // Wait blocks until refreshes in flight are saved. Call it before exit: a refresh token works once,

@@ -13,11 +13,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// The Codex CLI refreshes at the same moments.
-const (
-	expiryMargin = 5 * time.Minute
-	maxTokenAge  = 8 * 24 * time.Hour
-)
+// maxTokenAge is the age at which the Codex CLI refreshes a token too.
+const maxTokenAge = 8 * 24 * time.Hour
 
 const signIn = `run "codex login"`
 

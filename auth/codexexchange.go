@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"os"
 	"strings"
-	"time"
 
 	"github.com/go-json-experiment/json"
 
@@ -18,7 +17,6 @@ import (
 const (
 	tokenURL      = "https://auth.openai.com/oauth/token"
 	codexClientID = "app_EMoamEEZ73f0CkXaXp7hrann"
-	exchangeLimit = 30 * time.Second
 )
 
 // exchange spends a refresh token. It takes no context: once the request is out, its answer is the only valid login.
