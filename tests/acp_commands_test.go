@@ -42,6 +42,15 @@ func TestACPUndoCoversCommandsAndCanBeRedone(t *testing.T) {
 	contains(t, w.last().Body, "Zanzibar")
 }
 
+func TestACPUndoShowsAFileNameAsCodeWhateverItHolds(t *testing.T) {
+	w := newWorld(t)
+	w.script(use(write("a`![b](c)`.txt", "made")...))
+	e := w.acpSession(nil)
+	e.setOption("mode", "full")
+	e.prompt("Zanzibar")
+	contains(t, e.prompt("/undo"), "Restored `` "+w.path("project/a`![b](c)`.txt")+" ``")
+}
+
 func TestACPRetryGoesOnWithoutASecondMessage(t *testing.T) {
 	w := newWorld(t)
 	w.script(refuse(fake.Auth), say("Whole"))

@@ -11,6 +11,7 @@ import (
 
 	sdk "github.com/coder/acp-go-sdk"
 
+	"yoi/internal/markdown"
 	"yoi/internal/protocol"
 	"yoi/internal/queue"
 	"yoi/internal/strictjson"
@@ -171,7 +172,7 @@ func (s *server) undo(ctx context.Context, v *view) (string, error) {
 	lines := append([]string{"The last turn is undone. `/redo` brings it back.\n"}, listFiles(result.Restored, result.Conflicts)...)
 	for _, gap := range result.Uncovered {
 		if gap.Path != "" {
-			gap.Reason = "`" + gap.Path + "`: " + gap.Reason
+			gap.Reason = markdown.Code(gap.Path) + ": " + gap.Reason
 		}
 		lines = append(lines, "- Not undone: "+gap.Reason)
 	}
@@ -196,10 +197,10 @@ func (s *server) retry(ctx context.Context, v *view) (sdk.StopReason, error) {
 
 func listFiles(restored, conflicts []string) (lines []string) {
 	for _, path := range restored {
-		lines = append(lines, "- Restored `"+path+"`")
+		lines = append(lines, "- Restored "+markdown.Code(path))
 	}
 	for _, path := range conflicts {
-		lines = append(lines, "- Left `"+path+"`, which has changed since")
+		lines = append(lines, "- Left "+markdown.Code(path)+", which has changed since")
 	}
 	return lines
 }
