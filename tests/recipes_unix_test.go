@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -34,8 +33,7 @@ func TestTheRecipesForOtherJSONRPCLibraries(t *testing.T) {
 				must(t, os.Symlink(installed(t, "YOI_TEST_VSCODE_JSONRPC"), w.path("project/node_modules")))
 				cmd.Stdin = strings.NewReader(file)
 			}
-			recipes := regexp.MustCompile("(?s)```"+c.language+"\n(.*?)```").FindAllStringSubmatch(readRepo(t, "docs/clients.md"), -1)
-			w.write("project/"+c.name, recipes[len(recipes)-1][1])
+			w.write("project/"+c.name, example(t, "docs/other-clients.md", c.language))
 			w.write("project/file.txt", file)
 			for range 4 {
 				w.script(use("current_buffer", "{}"))
