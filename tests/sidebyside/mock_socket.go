@@ -68,7 +68,8 @@ func (s *socket) answer(frame []byte) (events [][]byte) {
 		s.mock.setLastRequest(context)
 		resp, _ = script.attempt(len(frame), transport)
 	}
-	s.latest, s.context = resp.id, append(context, resp.output...)
+	context = append(context, resp.output...)
+	s.latest, s.context = resp.id, context
 	return slices.Collect(resp.events())
 }
 
