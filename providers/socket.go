@@ -17,7 +17,12 @@ const (
 	handshakeTimeout = 10 * time.Second
 	// A connection that died in a laptop's sleep would otherwise swallow the next call.
 	pingInterval, pingTimeout = 30 * time.Second, 15 * time.Second
+	// maxDictionaries is how many sockets compress a message against the one before. That makes the repeated tools
+	// and instructions almost free, and takes about a megabyte of memory.
+	maxDictionaries = 8
 )
+
+var openSockets atomic.Int32
 
 // A socket is one WebSocket. It is read all the time, so that pings are answered and its end is noticed between calls.
 type socket struct {
@@ -44,13 +49,13 @@ func dial(ctx context.Context, client *http.Client, url string, header http.Head
 	ctx, cancel := context.WithTimeout(ctx, handshakeTimeout)
 	defer cancel()
 	s := &socket{opened: time.Now().Round(0), messages: make(chan []byte, 16)}
-	conn, response, err := websocket.Dial(ctx, url, &websocket.DialOptions{ //nolint:bodyclose // the library does
-		HTTPClient: client, HTTPHeader: header,
-		// The other mode keeps more than a megabyte for each connection.
-		CompressionMode: websocket.CompressionNoContextTakeover,
-		OnPingReceived:  s.notePing,
-	})
+	options := &websocket.DialOptions{HTTPClient: client, HTTPHeader: header, OnPingReceived: s.notePing, CompressionMode: websocket.CompressionContextTakeover}
+	if openSockets.Add(1) > maxDictionaries {
+		options.CompressionMode = websocket.CompressionNoContextTakeover
+	}
+	conn, response, err := websocket.Dial(ctx, url, options) //nolint:bodyclose // the library does
 	if err != nil {
+		openSockets.Add(-1)
 		return nil, nil, err
 	}
 	conn.SetReadLimit(llm.MaxEventBytes)
@@ -63,6 +68,7 @@ func dial(ctx context.Context, client *http.Client, url string, header http.Head
 
 func (s *socket) read(ctx context.Context) {
 	defer s.conn.CloseNow() //nolint:errcheck // nothing more is wanted from it
+	defer openSockets.Add(-1)
 	defer close(s.messages)
 	defer s.close()
 	for {

@@ -52,7 +52,7 @@ var codexHTTPDifferences = map[string]string{"header content-length": "The bodie
 
 var codexSocketDifferences = map[string]string{
 	"call 1, body previous_response_id": "The CLI warms the connection with a request that generates nothing. We send nothing before the user does.",
-	"header sec-websocket-extensions":   "Compressing each message alone saves a megabyte of memory for each connection.",
+	"header sec-websocket-extensions":   "Both offer compression. Only the CLI's library can use a smaller window for it.",
 	"header sec-websocket-key":          "It is random.",
 }
 
