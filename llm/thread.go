@@ -25,6 +25,7 @@ type Thread interface {
 	// the reply's HTTP status if the message begins the body, and zero if the next one must be read too.
 	Preface(message []byte, header http.Header) (status int)
 	// Decode is the scheme's. The body has each message as a server-sent event, or else the message of a refusal.
+	// The header is the one from Preface, and may still be added to.
 	Decode(status int, header http.Header, body io.Reader) iter.Seq2[Event, error]
 	// Idle reports whether the last reply is known to be over, so that the connection can take another call.
 	Idle() bool

@@ -132,7 +132,7 @@ func (c *Call) send(w *watchdog, base string) (exchange, error) {
 	if c.socket != nil {
 		x, err := c.socket.do(w, base, c.model.Scheme(), c.request)
 		if !errors.Is(err, errUseHTTP) {
-			c.written.Store(c.socket.written)
+			c.written.Store(err == nil)
 			return x, err
 		}
 		c.socket = nil

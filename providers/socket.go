@@ -3,6 +3,7 @@ package providers
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"io"
 	"net/http"
 	"sync/atomic"
@@ -32,13 +33,10 @@ type socket struct {
 	address string
 	opened  time.Time
 
-	// messages is closed after err is set. An empty message stands for a ping.
-	messages chan []byte
-	err      error
-	ended    <-chan struct{}
-	close    context.CancelFunc
-	// inCall is false between calls, when messages are dropped.
-	inCall atomic.Bool
+	inbox *inbox
+	// life ends with the connection, and has the reason as its cause.
+	life context.Context
+	end  context.CancelCauseFunc
 	// activity is odd while a message is being handed on. Then, and while writing, a pong may have to wait.
 	activity atomic.Int64
 	writing  atomic.Bool
@@ -48,7 +46,7 @@ type socket struct {
 func dial(ctx context.Context, client *http.Client, url string, header http.Header) (*socket, http.Header, error) {
 	ctx, cancel := context.WithTimeout(ctx, handshakeTimeout)
 	defer cancel()
-	s := &socket{opened: time.Now().Round(0), messages: make(chan []byte, 16)}
+	s := &socket{opened: time.Now().Round(0), inbox: newInbox()}
 	options := &websocket.DialOptions{HTTPClient: client, HTTPHeader: header, OnPingReceived: s.notePing, CompressionMode: websocket.CompressionContextTakeover}
 	if openSockets.Add(1) > maxDictionaries {
 		options.CompressionMode = websocket.CompressionNoContextTakeover
@@ -59,47 +57,42 @@ func dial(ctx context.Context, client *http.Client, url string, header http.Head
 		return nil, nil, err
 	}
 	conn.SetReadLimit(llm.MaxEventBytes)
-	life, end := context.WithCancel(context.WithoutCancel(ctx))
-	s.conn, s.ended, s.close = conn, life.Done(), end
-	go s.read(life)
-	go s.keepAlive(life)
+	s.conn = conn
+	s.life, s.end = context.WithCancelCause(context.WithoutCancel(ctx))
+	go s.read()
+	go s.keepAlive()
 	return s, response.Header, nil
 }
 
-func (s *socket) read(ctx context.Context) {
+func (s *socket) close() { s.end(nil) }
+
+func (s *socket) read() {
 	defer s.conn.CloseNow() //nolint:errcheck // nothing more is wanted from it
 	defer openSockets.Add(-1)
-	defer close(s.messages)
-	defer s.close()
 	for {
-		var message []byte
-		if _, message, s.err = s.conn.Read(ctx); s.err != nil {
+		_, message, err := s.conn.Read(s.life)
+		if err != nil {
+			s.end(err)
 			return
 		}
 		s.activity.Add(1)
-		if s.inCall.Load() {
-			select {
-			case s.messages <- message:
-			case <-s.ended:
-			}
-		}
+		s.inbox.put(s.life, message)
 		s.activity.Add(1)
 	}
 }
 
+// notePing passes a ping on as an empty message, since it is a sign of life.
 func (s *socket) notePing(context.Context, []byte) (answer bool) {
-	if s.inCall.Load() && len(s.messages) == 0 {
-		s.messages <- nil // there is room, since only this goroutine sends
-	}
+	s.inbox.put(s.life, nil)
 	return true
 }
 
 // keepAlive closes a socket that is silent and answers no ping.
-func (s *socket) keepAlive(ctx context.Context) {
+func (s *socket) keepAlive() {
 	for {
 		before := s.activity.Load()
 		select {
-		case <-ctx.Done():
+		case <-s.life.Done():
 			return
 		case <-time.After(pingInterval):
 		}
@@ -107,9 +100,9 @@ func (s *socket) keepAlive(ctx context.Context) {
 		if !silent() {
 			continue
 		}
-		limited, cancel := context.WithTimeout(ctx, pingTimeout)
+		limited, cancel := context.WithTimeout(s.life, pingTimeout)
 		if s.conn.Ping(limited) != nil && silent() {
-			s.close()
+			s.end(fmt.Errorf("the WebSocket answered no ping within %v", pingTimeout))
 		}
 		cancel()
 	}
@@ -117,24 +110,27 @@ func (s *socket) keepAlive(ctx context.Context) {
 
 // write begins a call.
 func (s *socket) write(ctx context.Context, frame []byte) error {
-	for len(s.messages) > 0 { // they trailed the last reply
-		<-s.messages
-	}
-	s.inCall.Store(true)
+	s.inbox.reset(true)
 	s.writing.Store(true)
 	defer s.writing.Store(false)
 	return s.conn.Write(ctx, websocket.MessageText, frame)
 }
 
+// next returns a message of the reply. Those that came before the connection's end are not lost.
 func (s *socket) next(ctx context.Context) ([]byte, error) {
-	select {
-	case message, open := <-s.messages:
-		if !open {
-			return nil, s.err
+	for {
+		ended := context.Cause(s.life)
+		if message, ok := s.inbox.take(); ok {
+			return message, nil
+		} else if ended != nil {
+			return nil, ended
 		}
-		return message, nil
-	case <-ctx.Done():
-		return nil, ctx.Err()
+		select {
+		case <-s.inbox.filled:
+		case <-s.life.Done():
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
 	}
 }
 

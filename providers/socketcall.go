@@ -6,7 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"net/http"
+	"time"
+
+	"github.com/coder/websocket"
 
 	"yoi/llm"
 )
@@ -25,8 +29,9 @@ type socketCall struct {
 	thread llm.Thread
 	socket *socket
 	body   socketBody
-	// written says that the provider may have the request.
-	written bool
+	key    string
+	began  time.Time
+	reused bool
 }
 
 // newSocketCall returns nil if the request is to go by HTTP. That is quicker for a lone question, since its
@@ -49,6 +54,7 @@ func (c *socketCall) do(w *watchdog, base string, scheme llm.Scheme, request llm
 	if err != nil {
 		return exchange{}, err
 	}
+	c.key, c.began = credential.Key, time.Now()
 	header, metadata := p.header(scheme, request, credential), map[string]string{}
 	if state := header.Get(p.TurnHeader); state != "" {
 		metadata[p.TurnHeader] = state
@@ -60,15 +66,18 @@ func (c *socketCall) do(w *watchdog, base string, scheme llm.Scheme, request llm
 		return exchange{}, err
 	}
 	var message []byte
-	for response.StatusCode == 0 {
-		if message, err = c.socket.next(w.ctx); err != nil {
-			return exchange{}, p.attribute(llm.Errorf(llm.KindNetwork, "the connection to %s was lost: %w", base, err), p.Hint)
-		}
-		if w.heard(); len(message) > 0 {
+	for response.StatusCode == 0 && err == nil {
+		if message, err = c.socket.next(w.ctx); len(message) > 0 {
 			response.StatusCode = c.thread.Preface(message, response.Header)
 		}
+		w.heard()
 	}
 	switch status := response.StatusCode; {
+	case websocket.CloseStatus(err) == websocket.StatusMessageTooBig:
+		return exchange{}, c.giveUp(w.ctx, err)
+	case err != nil: // the headers so far may still say that the plan is used up
+		response.StatusCode, response.Body = http.StatusOK, io.NopCloser(&c.body)
+		c.body.next = func() ([]byte, error) { return nil, err }
 	case status == http.StatusOK:
 		c.body.add(message)
 		c.body.next = func() ([]byte, error) { return c.socket.next(w.ctx) }
@@ -77,16 +86,16 @@ func (c *socketCall) do(w *watchdog, base string, scheme llm.Scheme, request llm
 		response.Body = io.NopCloser(bytes.NewReader(message))
 	default:
 		// The fault may be the socket's: an expired login, a forgotten reply, or a field that only HTTP takes.
-		return exchange{}, c.giveUp(w.ctx, fmt.Sprint("a refusal with the status ", status))
+		return exchange{}, c.giveUp(w.ctx, fmt.Errorf("a refusal with the status %d", status))
 	}
-	return exchange{response, credential.Key}, nil
+	return exchange{response, c.key}, nil
 }
 
 // send writes the call on the session's socket or a new one, and returns the headers of the reply so far.
 func (c *socketCall) send(ctx context.Context, url string, header http.Header, body []byte, metadata map[string]string) (http.Header, error) {
 	p, address, answer := c.provider, fmt.Sprint(url, header), http.Header{}
 	if c.socket = p.sockets.take(c.session, address); c.socket != nil {
-		c.thread = c.socket.thread
+		c.thread, c.reused = c.socket.thread, true
 	} else if !p.sockets.mayDial() {
 		return nil, errUseHTTP
 	}
@@ -105,17 +114,15 @@ func (c *socketCall) send(ctx context.Context, url string, header http.Header, b
 	if err := c.socket.write(ctx, frame); err != nil {
 		return nil, c.giveUp(ctx, err)
 	}
-	c.written = true
 	return answer, nil
 }
 
 // giveUp leaves the call to HTTP, unless it has been stopped.
-func (c *socketCall) giveUp(ctx context.Context, cause any) error {
-	if c.written = false; ctx.Err() != nil {
+func (c *socketCall) giveUp(ctx context.Context, cause error) error {
+	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	c.provider.sockets.failed(c.provider.ID, cause)
-	c.end(nil)
+	c.end(exchange{key: c.key}.mask(llm.Errorf(llm.KindNetwork, "%v", cause)))
 	return errUseHTTP
 }
 
@@ -124,11 +131,12 @@ func (c *socketCall) giveUp(ctx context.Context, cause any) error {
 func (c *socketCall) end(failure error) {
 	switch p := c.provider; llm.KindOf(failure) {
 	case llm.KindNetwork, llm.KindTimeout, llm.KindStream:
-		p.sockets.failed(p.ID, failure)
+		slog.Info("the WebSocket failed, so HTTP is used for now", "provider", p.ID, "cause", failure)
+		p.sockets.failed(c.began)
 	default:
 	}
 	if c.socket != nil && c.thread.Idle() {
-		c.provider.sockets.put(c.session, c.socket)
+		c.provider.sockets.put(c.session, c.socket, c.reused)
 	} else if c.socket != nil {
 		c.socket.close()
 	}

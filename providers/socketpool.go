@@ -1,7 +1,6 @@
 package providers
 
 import (
-	"log/slog"
 	"slices"
 	"sync"
 	"time"
@@ -20,6 +19,7 @@ type socketPool struct {
 	idle []*idleSocket // the oldest first
 	// failures counts those in a row, and skips is how many calls are still to go by HTTP because of them.
 	failures, skips int
+	failedAt        time.Time
 }
 
 type idleSocket struct {
@@ -36,12 +36,8 @@ func (p *socketPool) take(session, address string) *socket {
 	if s == nil {
 		return nil
 	}
-	select {
-	case <-s.ended:
-	default:
-		if s.address == address && time.Since(s.since) < socketIdleLife && time.Since(s.opened) < socketLife {
-			return s.socket
-		}
+	if s.life.Err() == nil && s.address == address && time.Since(s.since) < socketIdleLife && time.Since(s.opened) < socketLife {
+		return s.socket
 	}
 	s.close()
 	return nil
@@ -60,9 +56,9 @@ func (p *socketPool) remove(match func(*idleSocket) bool) *idleSocket {
 	return s
 }
 
-// put keeps a socket whose call went well.
-func (p *socketPool) put(session string, s *socket) {
-	s.inCall.Store(false)
+// put keeps a socket whose call went well. Only one that was reused shows that sockets work here.
+func (p *socketPool) put(session string, s *socket, reused bool) {
+	s.inbox.reset(false)
 	kept := &idleSocket{socket: s, session: session, since: time.Now().Round(0)}
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -71,7 +67,10 @@ func (p *socketPool) put(session string, s *socket) {
 			kept.close()
 		}
 	})
-	if p.idle, p.failures = append(p.idle, kept), 0; len(p.idle) > maxIdleSockets {
+	if reused {
+		p.failures = 0
+	}
+	if p.idle = append(p.idle, kept); len(p.idle) > maxIdleSockets {
 		p.idle[0].timer.Stop()
 		p.idle[0].close()
 		p.idle = slices.Delete(p.idle, 0, 1)
@@ -79,11 +78,15 @@ func (p *socketPool) put(session string, s *socket) {
 }
 
 // failed makes the next calls that need a new socket go by HTTP: one, then 16, and from then on 256.
-func (p *socketPool) failed(provider string, cause any) {
-	slog.Info("the WebSocket failed, so HTTP is used for now", "provider", provider, "cause", cause)
+// Calls that ran at the same time count as one failure, since they probably share its cause.
+func (p *socketPool) failed(began time.Time) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.skips = 1 << (4 * min(p.failures, 2))
+	if began.Before(p.failedAt) {
+		p.skips = max(p.skips, 0) + 1
+		return
+	}
+	p.skips, p.failedAt = 1<<(4*min(p.failures, 2)), time.Now()
 	p.failures++
 }
 

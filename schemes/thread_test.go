@@ -48,7 +48,7 @@ func TestAThreadGoesOnOnlyFromAReplyThatItKnowsWhole(t *testing.T) {
 			return gjson.ParseBytes(thread.Frame(encoded.Body, nil))
 		}
 		frame(llm.RoleUser)
-		for _, err := range thread.Decode(http.StatusOK, nil, strings.NewReader("data: "+strings.Join(c.events, "\n\ndata: "))) {
+		for _, err := range thread.Decode(http.StatusOK, http.Header{}, strings.NewReader("data: "+strings.Join(c.events, "\n\ndata: "))) {
 			if err != nil {
 				t.Fatal(name, err)
 			}

@@ -72,6 +72,17 @@ func TestAPatchContinuesTheThread(t *testing.T) {
 	has(t, gjson.Parse(w.last().Frame), "input.#.type", `["custom_tool_call_output"]`)
 }
 
+func TestCallsInANamespaceContinueTheThread(t *testing.T) {
+	w := newSignInWorld(t)
+	w.providers(strings.Replace(w.fake.SignInProviders(), "id = \"chatgpt\"\n", "id = \"chatgpt\"\noptions = { websocket = true }\n", 1))
+	w.start().signInTo("chatgpt")
+	s := w.open(obj{"model": "chatgpt/gpt-5.5", "tools": lookup})
+	s.answerTools("found")
+	w.script(thinkAndUse(), say("Done"))
+	s.send("Go")
+	equal(t, w.transports(), "whole new")
+}
+
 func TestWhatTheHistoryChangedIsSentWhole(t *testing.T) {
 	t.Parallel()
 	for name, reply := range map[string]fake.Reply{

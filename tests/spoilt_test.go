@@ -82,8 +82,7 @@ func spoilRecordings(t *testing.T, sockets bool) {
 			}
 			name := filepath.Base(filepath.Dir(path))
 			reply, expect := s.reply(id), gjson.GetBytes(description, "expect")
-			lostBeforeAnswer := sockets && fault != "stall" && reply.Get("error.data.kind").Str == "network" && at < bytes.Index(body, []byte("\n\n"))
-			if !lostBeforeAnswer && !rightEnding(reply, expect, name, fault, fault == "garble" && staysValid(body, at)) {
+			if !rightEnding(reply, expect, name, fault, fault == "garble" && staysValid(body, at)) {
 				t.Errorf("%s, with the fault %q at byte %d, ended with %.1000s", name, fault, at, reply.Raw)
 			}
 			s.call("session/close", session)

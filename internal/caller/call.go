@@ -126,8 +126,7 @@ func (pc *paidCall) settle() {
 func (pc *paidCall) Events(ctx context.Context) iter.Seq2[llm.Event, error] {
 	return func(yield func(llm.Event, error) bool) {
 		for event, err := range pc.Call.Events(ctx) {
-			if err == nil && !pc.answered {
-				report, _ := event.(llm.Report)
+			if report, _ := event.(llm.Report); err == nil && (!pc.answered || report.Quota != nil) {
 				pc.noteAnswer(report.Quota)
 			}
 			if finish, ok := event.(llm.Finish); ok && finish.Reason == llm.FinishLength && pc.reservation != nil && pc.reservation.Lowered {

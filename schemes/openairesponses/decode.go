@@ -100,6 +100,8 @@ func (d *decoder) Event(data []byte) error {
 	case "response.created":
 		d.record.begin(e.Response.ID)
 		d.reply.Model(e.Response.Model)
+	case limitsEvent:
+		d.reply.Quota(d.record.limits(data))
 	case "response.output_item.added":
 		d.begin(e.Index, &e.Item)
 	case "response.output_text.delta", "response.refusal.delta":

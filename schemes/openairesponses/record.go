@@ -2,6 +2,7 @@ package openairesponses
 
 import (
 	"maps"
+	"net/http"
 	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -14,6 +15,17 @@ type record struct {
 	id        string
 	items     map[int]item
 	completed bool
+	// header is the reply's, as Preface has made it.
+	header http.Header
+}
+
+// limits reads a plan's state that came after the reply had begun.
+func (r *record) limits(event []byte) *llm.Quota {
+	if r == nil {
+		return nil
+	}
+	addLimits(event, r.header)
+	return quotaOf(r.header, "")
 }
 
 func (r *record) begin(id string) {

@@ -23,7 +23,9 @@ type thread struct {
 	size  int
 	// previous is the id of the reply with which those items end. It is empty if the provider may remember anything else.
 	previous string
-	idle     bool
+	// lastID is the id of the last reply that ended, whatever the provider remembers of it.
+	lastID string
+	idle   bool
 }
 
 // NewThread implements llm.Threader.
@@ -106,7 +108,7 @@ func answers(items []byte) bool {
 
 func (t *thread) Decode(status int, header http.Header, body io.Reader) iter.Seq2[llm.Event, error] {
 	return func(yield func(llm.Event, error) bool) {
-		r := &record{items: map[int]item{}}
+		r := &record{header: header, items: map[int]item{}}
 		for event, err := range decode(status, header, body, r) {
 			if _, finished := event.(llm.Finish); finished && r.completed {
 				t.remember(r)
@@ -120,7 +122,7 @@ func (t *thread) Decode(status int, header http.Header, body io.Reader) iter.Seq
 
 // remember adds a reply to what the provider is known to have.
 func (t *thread) remember(r *record) {
-	t.idle = true
+	t.lastID, t.idle = r.id, true
 	items, ok := r.asInput()
 	if !ok {
 		return

@@ -164,6 +164,13 @@ func (r *Reply) Usage(usage llm.Usage) {
 	}
 }
 
+// Quota reports a plan's state, unless that is nil.
+func (r *Reply) Quota(quota *llm.Quota) {
+	if quota != nil {
+		r.emit(llm.Report{Quota: quota})
+	}
+}
+
 // Cost reports the provider's own price for the call.
 func (r *Reply) Cost(usd float64) { r.emit(llm.Report{CostUSD: &usd}) }
 
