@@ -35,6 +35,8 @@ type Encoded struct {
 	Body   []byte
 	// Zstd says that the provider also takes the body compressed with Zstandard.
 	Zstd bool
+	// Memo is the scheme's own note of what Body was made from, for Request.Memo.
+	Memo any
 }
 
 // Listed is what a provider says about one of its models. Zero values mean that it did not say.
@@ -82,6 +84,8 @@ type Request struct {
 
 	// Buffer, if it is large enough, is overwritten with the body, which saves fresh memory for a long history.
 	Buffer []byte
+	// Memo may be set if Buffer is the unchanged Body of an Encoded, to that one's. It can save time, and changes no byte.
+	Memo any
 }
 
 // A Tool is what a model is told about one tool.

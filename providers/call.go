@@ -20,7 +20,7 @@ const masked = "***"
 
 // spareBody is the memory of a request that is over, for the next one. A sync.Pool would be emptied by the
 // collections between two turns.
-var spareBody = make(chan []byte, 1)
+var spareBody = make(chan llm.Encoded, 1)
 
 const maxSpareBody = 4 << 20
 
@@ -46,7 +46,8 @@ type Call struct {
 func (m *Model) NewCall(fitted *llm.Request) (*Call, error) {
 	r := *fitted
 	select {
-	case r.Buffer = <-spareBody:
+	case spare := <-spareBody:
+		r.Buffer, r.Memo = spare.Body, spare.Memo
 	default:
 	}
 	request, err := m.Scheme().Encode(&r)
@@ -182,7 +183,7 @@ func (c *Call) relay(ctx context.Context, w *watchdog, x exchange, yield func(ll
 func (c *Call) dropBody() {
 	if c.accepted && c.attempts.Load() <= 1 && c.written.Load() && cap(c.request.Body) <= maxSpareBody {
 		select {
-		case spareBody <- c.request.Body:
+		case spareBody <- c.request:
 		default:
 		}
 	}

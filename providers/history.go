@@ -65,13 +65,13 @@ func (h *historyFit) add(role llm.Role, content []llm.Block) {
 	h.resumable = false
 }
 
-// isSimple reports whether blocks are one text that any model takes as it is. Most messages are.
+// isSimple reports whether blocks are one text that needs no change, apart from any opaque data. Most messages are.
 func isSimple(blocks []llm.Block) bool {
 	if len(blocks) != 1 {
 		return false
 	}
 	b := &blocks[0]
-	return b.Type == llm.BlockText && b.Asks == "" && b.File == nil && b.Opaque == "" && !blank(b.Text)
+	return b.Type == llm.BlockText && b.Asks == "" && b.File == nil && !blank(b.Text)
 }
 
 // plain fits the text and images of a user or a tool.
@@ -144,11 +144,11 @@ func surplusImages(messages []llm.Message) int {
 
 // assistant adds a reply, and right after it the results of its calls, wherever among the later messages they are.
 func (h *historyFit) assistant(m llm.Message, later []llm.Message) {
-	if isSimple(m.Content) {
+	verbatim := h.isVerbatim(m)
+	if isSimple(m.Content) && (verbatim || m.Content[0].Opaque == "") {
 		h.add(llm.RoleAssistant, m.Content)
 		return
 	}
-	verbatim := h.isVerbatim(m)
 	var reply, results []llm.Block
 	for _, b := range m.Content {
 		if !verbatim {

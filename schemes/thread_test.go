@@ -1,6 +1,7 @@
 package schemes_test
 
 import (
+	"math/rand/v2"
 	"net/http"
 	"strings"
 	"testing"
@@ -12,7 +13,7 @@ import (
 )
 
 func newThread(t *testing.T) (llm.Scheme, llm.Thread) {
-	scheme, err := openairesponses.New(openairesponses.Options{WebSocket: true})
+	scheme, err := openairesponses.New(openairesponses.Options{WebSocket: true, CustomTools: true})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -75,5 +76,53 @@ func TestAPlansLimitsAreReadFromASocketsFirstEvent(t *testing.T) {
 	}
 	if w := quota.Windows[1]; w.UsedPercent != 7 || w.Family != "gpt-6-astra" || w.ResetsAt.IsZero() {
 		t.Errorf("the family's window is %+v", w)
+	}
+}
+
+func TestARequestWrittenOntoTheLastHasTheSameBytes(t *testing.T) {
+	scheme, _ := newThread(t)
+	random := rand.New(rand.NewPCG(1, 9))
+	word := func() string { return []string{"a", "b\n"}[random.IntN(2)] }
+	request, last, extended := &llm.Request{Model: "m"}, llm.Encoded{}, 0
+	for range 3000 {
+		use := llm.Block{Type: llm.BlockToolUse, ToolCallID: word(), Name: word(), Input: `{"input":"a"}`}
+		result := llm.Block{Type: llm.BlockToolResult, ToolCallID: word(), Content: []llm.Block{llm.Text(word()), {Type: llm.BlockImage, Data: "AA"}}}
+		request.Messages = append(request.Messages, []llm.Message{
+			{Role: llm.RoleUser, Content: []llm.Block{llm.Text(word())}},
+			{Role: llm.RoleAssistant, Content: []llm.Block{llm.Text(word()), use}},
+			{Role: llm.RoleAssistant, Content: []llm.Block{{Type: llm.BlockThinking}}},
+			{Role: llm.RoleTool, Content: []llm.Block{result}},
+		}[random.IntN(4)])
+		// Any part may change in place.
+		m := request.Messages[random.IntN(len(request.Messages))]
+		b := &m.Content[random.IntN(len(m.Content))]
+		if len(b.Content) > 0 && random.IntN(2) == 0 {
+			b = &b.Content[random.IntN(len(b.Content))]
+		}
+		fields := []*string{&b.Text, &b.ToolCallID, &b.Name, &b.Input, &b.MediaType, &b.Data, &request.System}
+		switch n := random.IntN(24); {
+		case n < len(fields):
+			*fields[n] = word()
+		case n == 7:
+			b.IsError = !b.IsError
+		case n == 8:
+			b.Opaque = `{"phase":"final_answer"}`
+		case n == 9:
+			request.Messages = request.Messages[:random.IntN(len(request.Messages))]
+		case n == 10:
+			request.Tools = []llm.Tool{{Name: word(), InputSchema: "{}", Grammar: "g"}}
+		}
+		want, _ := scheme.Encode(request)
+		reusing := *request
+		reusing.Buffer, reusing.Memo = last.Body, last.Memo
+		if last, _ = scheme.Encode(&reusing); string(last.Body) != string(want.Body) {
+			t.Fatalf("got %s, want %s", last.Body, want.Body)
+		}
+		if last.Memo == reusing.Memo {
+			extended++
+		}
+	}
+	if extended < 500 {
+		t.Errorf("only %d requests were written onto the last", extended)
 	}
 }

@@ -23,7 +23,7 @@ type request struct {
 	Parallel     *bool      `json:"parallel_tool_calls,omitzero"`
 	Tools        []any      `json:"tools,omitzero"`
 	Instructions string     `json:"instructions,omitzero"`
-	// Input comes last, so that a thread finds the previous request at the start of the next.
+	// Input comes last, so that a request starts with the bytes of the one before it.
 	Input []any `json:"input"`
 }
 
@@ -90,7 +90,7 @@ func (s *scheme) Encode(req *llm.Request) (llm.Encoded, error) {
 	tools, custom := s.tools(req.Tools)
 	body := request{
 		Model: req.Model, Stream: true, CacheKey: req.Session, Tools: tools,
-		Instructions: req.System, Input: input(req.Messages, offer{custom, s.opts.ToolNamespace}), Text: textConfig{Verbosity: req.Verbosity},
+		Instructions: req.System, Text: textConfig{Verbosity: req.Verbosity},
 	}
 	if len(req.Tools) > 0 && req.Capability.ToolCalling != "" {
 		body.Parallel = new(req.Capability.ToolCalling == llm.ToolsParallel)
@@ -105,7 +105,7 @@ func (s *scheme) Encode(req *llm.Request) (llm.Encoded, error) {
 			body.MaxTokens = max(req.MaxTokens, minOutputTokens)
 		}
 	}
-	encoded, err := wire.Post("/responses", req, &body)
+	encoded, err := s.post(req, &body, offer{custom, s.opts.ToolNamespace})
 	if s.opts.ChatGPTBackend {
 		wire.SetSession(encoded, req.Session, "Session-Id", "Thread-Id", "X-Client-Request-Id")
 	}
