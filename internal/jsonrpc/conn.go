@@ -166,11 +166,23 @@ func (c *Conn) respond(b *batch, reply []byte) {
 	}
 }
 
+// Frequent is implemented by params that are sent too often to be encoded by reflection.
+type Frequent interface {
+	// QuickJSON returns the same bytes as reflection would give, or nil to leave them to it.
+	QuickJSON() []byte
+}
+
 // Notify sends a notification. It blocks while the client is not reading.
 func (c *Conn) Notify(method string, params any) {
-	encoded, err := json.Marshal(params, output)
-	if err != nil {
-		panic(fmt.Sprintf("encoding %s: %v", method, err))
+	var encoded []byte
+	if p, ok := params.(Frequent); ok {
+		encoded = p.QuickJSON()
+	}
+	if encoded == nil {
+		var err error
+		if encoded, err = json.Marshal(params, output); err != nil {
+			panic(fmt.Sprintf("encoding %s: %v", method, err))
+		}
 	}
 	collectAfter(len(encoded))
 	c.writer.send([]byte(`{"jsonrpc":"2.0","method":"`), []byte(method), []byte(`","params":`), showNULs(encoded), []byte("}"))

@@ -41,7 +41,7 @@ func Decode(status int, header http.Header, body io.Reader, newDecoder func(*Rep
 }
 
 func readEvents(body io.Reader, reply *Reply, decoder Decoder) error {
-	whole, rest, err := readWhole(bufio.NewReader(body))
+	whole, rest, err := readWhole(bufio.NewReaderSize(body, 16<<10))
 	if err != nil {
 		return err
 	}
