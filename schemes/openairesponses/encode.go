@@ -2,6 +2,7 @@ package openairesponses
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -70,8 +71,20 @@ type grammar struct {
 	Definition string `json:"definition"`
 }
 
-// tools returns the declarations, and the names of those that are custom.
-func (s *scheme) tools(tools []llm.Tool) (declared []any, custom []string) {
+// A toolset is the declarations of some tools, and the names of those that are custom.
+type toolset struct {
+	from     []llm.Tool
+	declared []any
+	custom   []string
+}
+
+// tools keeps its last result, since rewriting the schemas is slow and they seldom change.
+func (s *scheme) tools(tools []llm.Tool) *toolset {
+	if last := s.lastTools.Load(); last != nil && slices.Equal(last.from, tools) {
+		return last
+	}
+	var declared []any
+	var custom []string
 	for _, t := range tools {
 		if s.opts.CustomTools && t.Grammar != "" {
 			declared = append(declared, &customTool{"custom", t.Name, t.Description, grammar{"grammar", "lark", t.Grammar}})
@@ -83,13 +96,15 @@ func (s *scheme) tools(tools []llm.Tool) (declared []any, custom []string) {
 	if s.opts.ToolNamespace != "" && declared != nil {
 		declared = []any{&namespace{"namespace", s.opts.ToolNamespace, "The tools of this conversation.", declared}}
 	}
-	return declared, custom
+	set := &toolset{slices.Clone(tools), declared, custom}
+	s.lastTools.Store(set)
+	return set
 }
 
 func (s *scheme) Encode(req *llm.Request) (llm.Encoded, error) {
-	tools, custom := s.tools(req.Tools)
+	tools := s.tools(req.Tools)
 	body := request{
-		Model: req.Model, Stream: true, CacheKey: req.Session, Tools: tools,
+		Model: req.Model, Stream: true, CacheKey: req.Session, Tools: tools.declared,
 		Instructions: req.System, Text: textConfig{Verbosity: req.Verbosity},
 	}
 	if len(req.Tools) > 0 && req.Capability.ToolCalling != "" {
@@ -105,7 +120,7 @@ func (s *scheme) Encode(req *llm.Request) (llm.Encoded, error) {
 			body.MaxTokens = max(req.MaxTokens, minOutputTokens)
 		}
 	}
-	encoded, err := s.post(req, &body, offer{custom, s.opts.ToolNamespace})
+	encoded, err := s.post(req, &body, offer{tools.custom, s.opts.ToolNamespace})
 	if s.opts.ChatGPTBackend {
 		wire.SetSession(encoded, req.Session, "Session-Id", "Thread-Id", "X-Client-Request-Id")
 	}

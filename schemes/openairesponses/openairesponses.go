@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net/http"
 	"strings"
+	"sync/atomic"
 
 	"yoi/llm"
 	"yoi/schemes/internal/wire"
@@ -33,7 +34,8 @@ type Options struct {
 }
 
 type scheme struct {
-	opts Options
+	opts      Options
+	lastTools atomic.Pointer[toolset]
 }
 
 // New returns the scheme.
