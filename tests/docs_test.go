@@ -82,3 +82,29 @@ func TestTheAgentAndCommandExamplesWork(t *testing.T) {
 	contains(t, w.request(2).System, "You review code.")
 	equal(t, w.request(2).Tools, []string{"read", "glob", "grep"})
 }
+
+func TestEveryLinkInTheDocsLeadsSomewhere(t *testing.T) {
+	t.Parallel()
+	pages, _ := filepath.Glob("../docs/*.md")
+	code, notInAnchor, links := regexp.MustCompile("(?s)```.*?```"), regexp.MustCompile(`[^\w -]`), 0
+	for _, page := range append(pages, "../README.md", "../protocol.md", "../tests/sidebyside/README.md") {
+		text := code.ReplaceAllString(readRepo(t, page[len("../"):]), "")
+		for _, link := range regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]+))?\)`).FindAllStringSubmatch(text, -1) {
+			target := page
+			if links++; link[1] != "" {
+				target = filepath.Join(filepath.Dir(page), link[1])
+			}
+			_, err := os.Stat(target)
+			content, _ := os.ReadFile(target) // it may be a folder
+			found := link[2] == ""
+			for line := range strings.Lines(string(content)) {
+				heading := strings.TrimSpace(notInAnchor.ReplaceAllString(strings.ToLower(line), ""))
+				found = found || line[0] == '#' && strings.ReplaceAll(heading, " ", "-") == link[2]
+			}
+			if err != nil || !found {
+				t.Errorf("%s has the dead link %s", page, link[0])
+			}
+		}
+	}
+	equal(t, links > 200, true)
+}
