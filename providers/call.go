@@ -26,11 +26,11 @@ const maxSpareBody = 4 << 20
 
 // A Call is one encoded request.
 type Call struct {
-	model    *Model
-	request  llm.Encoded
-	attempts atomic.Int32 // a renewed login or a redirect makes more than one
-	written  atomic.Bool
-	accepted bool
+	model              *Model
+	request            llm.Encoded
+	attempts           atomic.Int32 // a renewed login or a redirect makes more than one
+	written            atomic.Bool
+	accepted, sawQuota bool
 
 	sent sentRequest
 	turn *Turn
@@ -122,6 +122,9 @@ func (c *Call) Events(ctx context.Context) iter.Seq2[llm.Event, error] {
 		if ctx.Err() == nil {
 			failure = err
 		}
+		if failure == nil && w.finished && !c.sawQuota && c.model.HasPlanUsage() {
+			failure = errQuotaUnseen
+		}
 		if err != nil {
 			yield(nil, err)
 		}
@@ -161,7 +164,7 @@ func (c *Call) relay(ctx context.Context, w *watchdog, x exchange, yield func(ll
 				input = report.Usage.InputTokens
 			}
 			if reader, ok := scheme.(llm.QuotaReader); ok && report.Quota != nil {
-				report.Quota = reader.QuotaOf(x.Header, c.model.ID)
+				report.Quota, c.sawQuota = reader.QuotaOf(x.Header, c.model.ID), true
 				event = report
 			}
 		}

@@ -21,6 +21,9 @@ const maxFrame = 15 << 20
 // errUseHTTP says that the provider has not taken the call over a WebSocket, so sending it again costs nothing.
 var errUseHTTP = errors.New("the call must go by HTTP")
 
+// errQuotaUnseen is a socket's failure, not a call's. The next reply must come by HTTP, with the plan's state in its headers.
+var errQuotaUnseen = llm.Errorf(llm.KindStream, "the reply did not say how much of the plan is used")
+
 // A socketCall is a call's use of a socket.
 type socketCall struct {
 	provider *provider
@@ -135,7 +138,7 @@ func (c *socketCall) end(failure error) {
 		p.sockets.failed(c.began)
 	default:
 	}
-	if c.socket != nil && c.thread.Idle() {
+	if c.socket != nil && c.thread.Idle() && failure == nil {
 		c.provider.sockets.put(c.session, c.socket, c.reused)
 	} else if c.socket != nil {
 		c.socket.close()

@@ -1,8 +1,10 @@
 package schemes_test
 
 import (
+	"encoding/json"
 	"math/rand/v2"
 	"net/http"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -80,19 +82,24 @@ func TestAPlansLimitsAreReadFromASocketsFirstEvent(t *testing.T) {
 }
 
 func TestARequestWrittenOntoTheLastHasTheSameBytes(t *testing.T) {
+	if reflect.TypeFor[llm.Block]().NumField() != 20 {
+		t.Fatal("if the Responses scheme encodes the new field of a block, its piece must have that field too")
+	}
 	scheme, _ := newThread(t)
 	random := rand.New(rand.NewPCG(1, 9))
 	word := func() string { return []string{"a", "b\n"}[random.IntN(2)] }
 	request, last, extended := &llm.Request{Model: "m"}, llm.Encoded{}, 0
 	for range 3000 {
-		use := llm.Block{Type: llm.BlockToolUse, ToolCallID: word(), Name: word(), Input: `{"input":"a"}`}
-		result := llm.Block{Type: llm.BlockToolResult, ToolCallID: word(), Content: []llm.Block{llm.Text(word()), {Type: llm.BlockImage, Data: "AA"}}}
-		request.Messages = append(request.Messages, []llm.Message{
-			{Role: llm.RoleUser, Content: []llm.Block{llm.Text(word())}},
-			{Role: llm.RoleAssistant, Content: []llm.Block{llm.Text(word()), use}},
-			{Role: llm.RoleAssistant, Content: []llm.Block{{Type: llm.BlockThinking}}},
-			{Role: llm.RoleTool, Content: []llm.Block{result}},
-		}[random.IntN(4)])
+		for range 1 + random.IntN(3) {
+			use := llm.Block{Type: llm.BlockToolUse, ToolCallID: word(), Name: word(), Input: `{"input":"a"}`}
+			result := llm.Block{Type: llm.BlockToolResult, ToolCallID: word(), Content: []llm.Block{llm.Text(word()), {Type: llm.BlockImage, Data: "AA"}}}
+			request.Messages = append(request.Messages, []llm.Message{
+				{Role: llm.RoleUser, Content: []llm.Block{llm.Text(word())}},
+				{Role: llm.RoleAssistant, Content: []llm.Block{llm.Text(word()), use}},
+				{Role: llm.RoleAssistant, Content: []llm.Block{{Type: llm.BlockThinking}}},
+				{Role: llm.RoleTool, Content: []llm.Block{result}},
+			}[random.IntN(4)])
+		}
 		// Any part may change in place.
 		m := request.Messages[random.IntN(len(request.Messages))]
 		b := &m.Content[random.IntN(len(m.Content))]
@@ -112,7 +119,8 @@ func TestARequestWrittenOntoTheLastHasTheSameBytes(t *testing.T) {
 		case n == 10:
 			request.Tools = []llm.Tool{{Name: word(), InputSchema: "{}", Grammar: "g"}}
 		}
-		want, _ := scheme.Encode(request)
+		fresh, _ := newThread(t)
+		want, _ := fresh.Encode(request)
 		reusing := *request
 		reusing.Buffer, reusing.Memo = last.Body, last.Memo
 		if last, _ = scheme.Encode(&reusing); string(last.Body) != string(want.Body) {
@@ -125,4 +133,19 @@ func TestARequestWrittenOntoTheLastHasTheSameBytes(t *testing.T) {
 	if extended < 500 {
 		t.Errorf("only %d requests were written onto the last", extended)
 	}
+}
+
+func FuzzSocketPreface(f *testing.F) {
+	f.Add([]byte(`{"type":"codex.rate_limits","rate_limits":{"limit_reached":true,"primary":{"used_percent":1e9,"window_minutes":-1}},"additional_rate_limits":{"a b":{}}}`))
+	f.Add([]byte(`{"type":"error","status":429,"headers":{"retry-after":1},"error":{"code":"rate_limit_exceeded"}}`))
+	f.Fuzz(func(t *testing.T, message []byte) {
+		scheme, thread := newThread(t)
+		header := http.Header{}
+		if status := thread.Preface(message, header); status != 0 && status != http.StatusOK && (status < 400 || status > 599) {
+			t.Errorf("the status is %d", status)
+		}
+		if _, err := json.Marshal(scheme.(llm.QuotaReader).QuotaOf(header, "m")); err != nil {
+			t.Errorf("the quota cannot be stored: %v", err)
+		}
+	})
 }

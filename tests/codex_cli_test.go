@@ -107,7 +107,10 @@ func (m *codexMock) serveSocket(w http.ResponseWriter, r *http.Request) {
 	for _, frame, err := conn.Read(r.Context()); err == nil; _, frame, err = conn.Read(r.Context()) {
 		events := []obj{{"type": "response.created", "response": obj{"id": "warm"}}, {"type": "response.completed", "response": obj{"id": "warm"}}}
 		if gjson.GetBytes(frame, "generate").Type != gjson.False {
-			events = append([]obj{{"type": "response.metadata", "headers": obj{"x-codex-turn-state": "state"}}}, m.answer(r, frame)...)
+			events = append([]obj{
+				{"type": "codex.rate_limits", "rate_limits": obj{"primary": obj{"used_percent": 1, "window_minutes": 300}}},
+				{"type": "response.metadata", "headers": obj{"x-codex-turn-state": "state"}},
+			}, m.answer(r, frame)...)
 		}
 		for _, event := range events {
 			conn.Write(r.Context(), websocket.MessageText, []byte(jsonOf(event)))

@@ -83,6 +83,7 @@ func TestAFullPlanIsSeenWhereverASocketSaysSo(t *testing.T) {
 		"after the reply began":  {reply[0], full, reply[1]},
 		"before a lost socket":   {full, websocket.CloseError{Code: websocket.StatusGoingAway}},
 		"before another's limit": {full, limits(1, obj{"metered_limit_name": "codex_other"}), reply[0], reply[1]},
+		"in a named limit":       {limits(100, obj{"metered_limit_name": "codex_other"}), reply[0], limits(1), reply[1]},
 		"beside an odd member":   {limits(100, obj{"additional_rate_limits": []int{1}}), reply[0], reply[1]},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -102,11 +103,31 @@ func TestTheEndOfTheLastReplyIsNotTakenForTheNext(t *testing.T) {
 		if n == 1 {
 			return replyEvents(n)
 		}
-		return slices.Concat([]any{obj{"type": "response.output_text.delta", "delta": "Late"}}, replyEvents(n - 1)[1:], replyEvents(n))
+		late := replyEvents(n - 1)[1:]
+		return slices.Concat([]any{obj{"type": "odd", "headers": []int{1}, "response": 1}, obj{"type": "response.output_text.delta", "delta": "Late"}}, late, replyEvents(n)[:1], late, replyEvents(n)[1:])
 	})
 	s := w.open(obj{"model": "raw/m", "tools": lookup})
 	s.send("One")
 	has(t, s.send("Two"), "text", `"Answer 2"`)
+}
+
+func TestAPlanThatHidesItsStateOnASocketIsCalledByHTTP(t *testing.T) {
+	w := newWorld(t)
+	calls := w.rawSockets(replyEvents)
+	s := w.open(obj{"model": codex, "tools": lookup})
+	for range 5 {
+		s.send("Go")
+	}
+	equal(t, calls(), "socket http socket http http")
+}
+
+func TestAGatewayMayGiveEveryReplyTheSameID(t *testing.T) {
+	w := newWorld(t)
+	calls := w.rawSockets(func(int) []any { return replyEvents(1) })
+	s := w.open(obj{"model": "raw/m", "tools": lookup})
+	s.send("One")
+	s.send("Two")
+	equal(t, calls(), "socket socket")
 }
 
 func TestHowASocketsFirstAnswerIsRetried(t *testing.T) {

@@ -144,7 +144,10 @@ func (pc *paidCall) Events(ctx context.Context) iter.Seq2[llm.Event, error] {
 // noteAnswer shares what the reply's start says of a plan, since other calls may be waiting to know.
 func (pc *paidCall) noteAnswer(state *llm.Quota) {
 	if pc.answered = true; state != nil || pc.model.HasPlanUsage() {
-		pc.standing, pc.quotaErr = pc.caller.Shared.quotas.Answered(pc.caller.subject(pc.model), pc.admission.at, state)
+		standing, err := pc.caller.Shared.quotas.Answered(pc.caller.subject(pc.model), pc.admission.at, state)
+		if pc.quotaErr = cmp.Or(pc.quotaErr, err); !pc.standing.DrawsCredits {
+			pc.standing = standing
+		}
 	}
 }
 

@@ -121,7 +121,9 @@ func (d *decoder) Event(data []byte) error {
 	case "response.output_item.done":
 		d.end(e.Index, &e.Item)
 	case "response.completed", "response.done", "response.incomplete", "response.failed":
-		return d.finish(strings.TrimPrefix(e.Type, "response."), &e.Response)
+		if !d.record.isStale(e.Response.ID) {
+			return d.finish(strings.TrimPrefix(e.Type, "response."), &e.Response)
+		}
 	default:
 		if e.Type == "error" || wire.Present(e.Error) {
 			return wire.Failure(data)

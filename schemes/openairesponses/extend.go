@@ -54,7 +54,11 @@ func (s *source) add(messages []llm.Message) *source {
 
 // starts reports whether messages go on from the source's. A tool's result cannot be encoded without its call.
 func (s *source) starts(messages []llm.Message) bool {
-	if len(messages) <= s.messages || messages[s.messages].Role == llm.RoleTool {
+	if len(messages) <= s.messages {
+		return false
+	}
+	rest := messages[s.messages:]
+	if i := slices.IndexFunc(rest, func(m llm.Message) bool { return m.Role != llm.RoleUser }); i >= 0 && rest[i].Role == llm.RoleTool {
 		return false
 	}
 	same, i := true, 0

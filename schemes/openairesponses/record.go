@@ -12,9 +12,9 @@ import (
 
 // A record is a reply as the provider remembers it. A nil record notes nothing.
 type record struct {
-	id        string
-	items     map[int]item
-	completed bool
+	id, lastID string
+	items      map[int]item
+	completed  bool
 	// header is the reply's, as Preface has made it.
 	header http.Header
 }
@@ -38,6 +38,11 @@ func (r *record) add(index int, it *item) {
 	if r != nil {
 		r.items[index] = *it
 	}
+}
+
+// isStale reports whether an event is about the connection's last reply.
+func (r *record) isStale(id string) bool {
+	return r != nil && id != "" && id == r.lastID && id != r.id
 }
 
 // complete counts only if the reply that ends is the one that began.

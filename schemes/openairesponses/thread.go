@@ -108,7 +108,7 @@ func answers(items []byte) bool {
 
 func (t *thread) Decode(status int, header http.Header, body io.Reader) iter.Seq2[llm.Event, error] {
 	return func(yield func(llm.Event, error) bool) {
-		r := &record{header: header, items: map[int]item{}}
+		r := &record{lastID: t.lastID, header: header, items: map[int]item{}}
 		for event, err := range decode(status, header, body, r) {
 			if _, finished := event.(llm.Finish); finished && r.completed {
 				t.remember(r)

@@ -57,7 +57,7 @@ func (s *Server) serveSocket(w http.ResponseWriter, r *http.Request) {
 	for frame := range c.frames(ctx, left) {
 		request := opening
 		request.Socket, request.Frame = c.number, string(frame)
-		out := &socketWriter{ctx: ctx, socket: c, header: http.Header{}}
+		out := &socketWriter{ctx: ctx, socket: c, codex: request.codex(), header: http.Header{}}
 		if refusal := c.expand(&request, s.settings().Forgetful); refusal != nil {
 			refusal.write(out, &request)
 			continue
@@ -109,11 +109,11 @@ func (c *socket) expand(r *Request, forgetful bool) *Error {
 
 // A socketWriter turns an HTTP response into messages. Each write is one event, or the body of a refusal.
 type socketWriter struct {
-	ctx          context.Context
-	socket       *socket
-	header       http.Header
-	status       int
-	begun, ended bool
+	ctx                 context.Context
+	socket              *socket
+	header              http.Header
+	status              int
+	codex, begun, ended bool
 }
 
 func (w *socketWriter) Header() http.Header    { return w.header }
@@ -165,6 +165,9 @@ func (w *socketWriter) preface() error {
 		}
 	}
 	var err error
+	if len(limits) == 0 && w.codex { // every reply of that backend has some
+		limits["primary"] = object{"used_percent": 0, "window_minutes": 300}
+	}
 	if len(limits) > 0 {
 		has, _ := strconv.ParseBool(w.header.Get("X-Codex-Credits-Has-Credits"))
 		credits := object{"has_credits": has, "unlimited": false, "balance": w.header.Get("X-Codex-Credits-Balance")}
