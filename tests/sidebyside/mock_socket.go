@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"slices"
 
 	"github.com/coder/websocket"
 )
@@ -16,7 +15,7 @@ type socket struct {
 	context []byte // its input and output, after those of the responses that it continued
 }
 
-// serveSocket speaks Responses over WebSocket. It sends each answer at once, whatever the script's mode.
+// serveSocket speaks Responses over WebSocket. The scripts' faults are for HTTP alone.
 func (m *mock) serveSocket(w http.ResponseWriter, r *http.Request) {
 	ws, err := websocket.Accept(w, r, &websocket.AcceptOptions{CompressionMode: websocket.CompressionContextTakeover})
 	if err != nil {
@@ -25,20 +24,29 @@ func (m *mock) serveSocket(w http.ResponseWriter, r *http.Request) {
 	defer func() { _ = ws.CloseNow() }()
 	ws.SetReadLimit(-1)
 	s := socket{mock: m}
+	send := func(stream []byte) bool {
+		for event := range events(stream) {
+			if ws.Write(r.Context(), websocket.MessageText, event) != nil {
+				return false
+			}
+		}
+		return true
+	}
 	for {
 		_, frame, err := ws.Read(r.Context())
 		if err != nil {
 			return
 		}
-		for _, event := range s.answer(frame) {
-			if ws.Write(r.Context(), websocket.MessageText, event) != nil {
-				return
-			}
+		if resp, script := s.answer(frame); script != nil && script.mode == modePaced {
+			script.sendPaced(resp, send)
+		} else {
+			send(resp.stream)
 		}
 	}
 }
 
-func (s *socket) answer(frame []byte) (events [][]byte) {
+// answer returns the response to a frame, with its script if it has one.
+func (s *socket) answer(frame []byte) (resp response, script *script) {
 	var req struct {
 		Type     string
 		Previous string `json:"previous_response_id"`
@@ -46,33 +54,32 @@ func (s *socket) answer(frame []byte) (events [][]byte) {
 		Input    json.RawMessage
 	}
 	if json.Unmarshal(frame, &req) != nil || req.Type != "response.create" {
-		return refusal("invalid_request", "The frame is not a response.create.")
+		return refusal("invalid_request", "The frame is not a response.create."), nil
 	}
 	context, transport := []byte(nil), "WebSocket, whole"
 	if req.Previous != "" {
 		if req.Previous != s.latest {
-			return refusal("previous_response_not_found", "This connection does not hold the response "+req.Previous)
+			return refusal("previous_response_not_found", "This connection does not hold the response "+req.Previous), nil
 		}
 		context, transport = s.context, "WebSocket, new items"
 	}
 	context = append(context, req.Input...)
 
-	var resp response
 	if req.Generate != nil && !*req.Generate { // a warm-up, which only stores its input
 		resp = render(nil, nil, usage{})
 	} else {
-		script := s.mock.find(req.Input)
-		if script == nil {
-			return refusal("invalid_request", "There is no marker in the input.")
+		if script = s.mock.find(req.Input); script == nil {
+			return refusal("invalid_request", "There is no marker in the input."), nil
 		}
 		s.mock.setLastRequest(context)
 		resp, _ = script.attempt(len(frame), transport)
 	}
 	context = append(context, resp.output...)
 	s.latest, s.context = resp.id, context
-	return slices.Collect(resp.events())
+	return resp, script
 }
 
-func refusal(code, message string) [][]byte {
-	return [][]byte{fmt.Appendf(nil, `{"type":"error","status":400,"error":{"type":"invalid_request_error","code":%q,"message":%q}}`, code, message)}
+func refusal(code, message string) response {
+	const event = `data: {"type":"error","status":400,"error":{"type":"invalid_request_error","code":%q,"message":%q}}`
+	return response{stream: fmt.Appendf(nil, event, code, message)}
 }

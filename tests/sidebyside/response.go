@@ -89,10 +89,10 @@ func (r response) withNewID() response {
 	return r
 }
 
-// events yields the JSON of each event.
-func (r response) events() iter.Seq[[]byte] {
+// events yields the JSON of each event in a part of a stream.
+func events(stream []byte) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
-		for line := range bytes.SplitSeq(r.stream, []byte("\n")) {
+		for line := range bytes.SplitSeq(stream, []byte("\n")) {
 			if data, ok := bytes.CutPrefix(line, []byte("data: ")); ok && !yield(data) {
 				return
 			}

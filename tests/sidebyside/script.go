@@ -62,6 +62,23 @@ func (s *script) record() ([]attempt, []time.Time) {
 	return s.attempts, s.written
 }
 
+// sendPaced sends one delta every pace and records when. It stops once send reports that the reader has gone.
+func (s *script) sendPaced(r response, send func([]byte) bool) {
+	n := len(r.cuts) - 1
+	send(r.stream[:r.cuts[0]])
+	start := time.Now()
+	for i := range n {
+		time.Sleep(time.Until(start.Add(time.Duration(i+1) * pace)))
+		s.mu.Lock()
+		s.written = append(s.written, time.Now())
+		s.mu.Unlock()
+		if !send(r.stream[r.cuts[i]:r.cuts[i+1]]) {
+			return
+		}
+	}
+	send(r.stream[r.cuts[n]:])
+}
+
 // newScript renders an answer ahead of time, so that serving it is only a write.
 func newScript(id int, md mode, n int) *script {
 	var deltas []string
