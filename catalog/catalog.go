@@ -16,8 +16,10 @@ import (
 	"yoi/internal/tomlfile"
 )
 
+//go:generate go run ./internal/compile
+
 var (
-	//go:embed resources/providers/builtin.toml
+	//go:embed resources/providers/builtin.gen.jsonl
 	builtinProviders string
 	//go:embed resources/models/builtin.toml
 	builtinModels string
@@ -37,18 +39,16 @@ type Catalog struct {
 func Load(dir string) (*Catalog, error) {
 	c := &Catalog{pricesPath: filepath.Join(dir, PricesFile)}
 	c.prices = sync.OnceValue(func() priceTables { return readPriceTables(c.pricesPath) })
-	builtin, err := tomlfile.Parse("built-in providers", builtinProviders)
-	if err != nil {
-		return nil, err
-	}
-	if err := c.addProviders(builtin, false); err != nil {
-		return nil, err
+	for table := range strings.Lines(builtinProviders) {
+		if _, err := c.addProvider(jsontext.Value(table), false); err != nil {
+			return nil, err
+		}
 	}
 	user, err := tomlfile.Read(filepath.Join(dir, "providers.toml"), providerNameKeys()...)
 	if err != nil {
 		return nil, err
 	}
-	if err := c.addProviders(user, true); err != nil {
+	if err := c.addUserProviders(user); err != nil {
 		return nil, err
 	}
 	if user, err = tomlfile.Read(filepath.Join(dir, "models.toml"), modelNameKeys("model")...); err != nil {
@@ -90,7 +90,7 @@ func (c *Catalog) Provider(id string) *Provider {
 	return nil
 }
 
-func (c *Catalog) addProviders(file *tomlfile.File, user bool) error {
+func (c *Catalog) addUserProviders(file *tomlfile.File) error {
 	var tables struct {
 		Provider []jsontext.Value `json:"provider"`
 	}
@@ -99,7 +99,7 @@ func (c *Catalog) addProviders(file *tomlfile.File, user bool) error {
 	}
 	var seen []*Provider
 	for i, table := range tables.Provider {
-		p, err := c.addProvider(table, user)
+		p, err := c.addProvider(table, true)
 		if err == nil && slices.Contains(seen, p) {
 			err = strictjson.Mistakef("id", "%q is in this file twice", p.ID)
 		}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/google/uuid"
+	"golang.org/x/sync/errgroup"
 
 	"yoi/internal/history"
 	"yoi/internal/protocol"
@@ -26,6 +27,14 @@ func checkID(path, id string) error {
 
 // Create starts a session, and settles its model.
 func (m *Manager) Create(ctx context.Context, p protocol.CreateParams) (protocol.CreateResult, error) {
+	// In a new process, opening the store and reading the configuration each take milliseconds.
+	var opening errgroup.Group
+	if !p.Ephemeral {
+		opening.Go(func() (err error) {
+			defer worker.Recover(&err)
+			return m.disk.Check()
+		})
+	}
 	setup, err := m.config.Current()
 	if err != nil {
 		return protocol.CreateResult{}, err
@@ -38,6 +47,9 @@ func (m *Manager) Create(ctx context.Context, p protocol.CreateParams) (protocol
 	choice, err := setup.Registry.Choose(ctx, cmp.Or(p.Model, setup.Model))
 	if err == nil {
 		err = nameFallbacks(ctx, setup, p.Fallback)
+	}
+	if err == nil {
+		err = opening.Wait()
 	}
 	if err != nil {
 		return protocol.CreateResult{}, err
