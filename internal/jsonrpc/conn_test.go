@@ -63,11 +63,13 @@ func TestAnOversizeBodyIsSkipped(t *testing.T) {
 }
 
 // Whatever comes in, only well-framed JSON goes out, and in line framing the next request is still answered.
+// Input that starts as UTF-16 gets its one error instead.
 func FuzzFraming(f *testing.F) {
 	const request = `{"jsonrpc":"2.0","id":"last","method":"last"}`
 	for _, seed := range []string{
 		request, "[" + request + ",1,{}]", "Content-Length: 2\r\n\r\n{}", "content-length:-1\n\n", "\uFEFF\r\n", `{"jsonrpc":"2.0","id":1,"result":1}`,
 		`{"jsonrpc":"2.0","id":1,"error":"x"}`, `{"jsonrpc":"2.0","id":"\ud800","method":"\ud800"}`, "Content-Length: 99999999999\n\n",
+		"\x000\x00",
 	} {
 		f.Add(seed)
 	}
@@ -79,7 +81,8 @@ func FuzzFraming(f *testing.F) {
 				t.Fatalf("%v in %q", err, output)
 			}
 		}
-		if !strings.Contains(strings.ToLower(input), "content-") && !strings.HasSuffix(output, `"result":"last"}`+"\n") {
+		wide := strings.Count(output, "\n") == 1 && strings.Contains(output, "the input is UTF-16")
+		if !wide && !strings.Contains(strings.ToLower(input), "content-") && !strings.HasSuffix(output, `"result":"last"}`+"\n") {
 			t.Fatalf("the last request was not answered: %q", output)
 		}
 	})
