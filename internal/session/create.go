@@ -27,6 +27,11 @@ func checkID(path, id string) error {
 
 // Create starts a session, and settles its model.
 func (m *Manager) Create(ctx context.Context, p protocol.CreateParams) (protocol.CreateResult, error) {
+	cwd, cwdErr := folder(p.Cwd)
+	records, importErr := importMessages(ctx, &p)
+	if err := cmp.Or(checkID("sessionId", p.SessionID), strictjson.Under(cwdErr, "cwd"), importErr, checkSettings(p.Settings, cwd)); err != nil {
+		return protocol.CreateResult{}, err
+	}
 	// In a new process, opening the store and reading the configuration each take milliseconds.
 	var opening errgroup.Group
 	if !p.Ephemeral {
@@ -37,11 +42,6 @@ func (m *Manager) Create(ctx context.Context, p protocol.CreateParams) (protocol
 	}
 	setup, err := m.config.Current()
 	if err != nil {
-		return protocol.CreateResult{}, err
-	}
-	cwd, cwdErr := folder(p.Cwd)
-	records, importErr := importMessages(ctx, &p)
-	if err := cmp.Or(checkID("sessionId", p.SessionID), strictjson.Under(cwdErr, "cwd"), importErr, checkSettings(p.Settings, cwd)); err != nil {
 		return protocol.CreateResult{}, err
 	}
 	choice, err := setup.Registry.Choose(ctx, cmp.Or(p.Model, setup.Model))
