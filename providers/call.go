@@ -8,6 +8,7 @@ import (
 	"iter"
 	"net/http"
 	"net/http/httptrace"
+	"slices"
 	"strings"
 	"sync/atomic"
 
@@ -164,7 +165,8 @@ func (c *Call) relay(ctx context.Context, w *watchdog, x exchange, yield func(ll
 				input = report.Usage.InputTokens
 			}
 			if reader, ok := scheme.(llm.QuotaReader); ok && report.Quota != nil {
-				report.Quota, c.sawQuota = reader.QuotaOf(x.Header, c.model.ID), true
+				report.Quota = reader.QuotaOf(x.Header, c.model.ID)
+				c.sawQuota = report.Quota != nil && slices.ContainsFunc(report.Quota.Windows, func(w llm.QuotaWindow) bool { return w.Covers(c.model.ID) })
 				event = report
 			}
 		}

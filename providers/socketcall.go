@@ -21,7 +21,7 @@ const maxFrame = 15 << 20
 // errUseHTTP says that the provider has not taken the call over a WebSocket, so sending it again costs nothing.
 var errUseHTTP = errors.New("the call must go by HTTP")
 
-// errQuotaUnseen is a socket's failure, not a call's. The next reply must come by HTTP, with the plan's state in its headers.
+// errQuotaUnseen is a socket's failure, not a call's. The provider's next call goes by HTTP, whose headers give the plan's state.
 var errQuotaUnseen = llm.Errorf(llm.KindStream, "the reply did not say how much of the plan is used")
 
 // A socketCall is a call's use of a socket.

@@ -81,6 +81,19 @@ func TestAPlansLimitsAreReadFromASocketsFirstEvent(t *testing.T) {
 	}
 }
 
+func TestOfTwoFullWindowsTheLaterResetCounts(t *testing.T) {
+	for _, resets := range [][]string{{"2000000000", "1900000000"}, {"1900000000", "2000000000"}} {
+		scheme, thread := newThread(t)
+		header := http.Header{}
+		for _, at := range resets {
+			thread.Preface([]byte(`{"type":"codex.rate_limits","rate_limits":{"primary":{"used_percent":100,"window_minutes":300,"reset_at":`+at+`}}}`), header)
+		}
+		if w := scheme.(llm.QuotaReader).QuotaOf(header, "m").Windows; len(w) != 1 || w[0].ResetsAt.Unix() != 2000000000 {
+			t.Errorf("after %v, the windows are %+v", resets, w)
+		}
+	}
+}
+
 func TestARequestWrittenOntoTheLastHasTheSameBytes(t *testing.T) {
 	if reflect.TypeFor[llm.Block]().NumField() != 20 {
 		t.Fatal("if the Responses scheme encodes the new field of a block, its piece must have that field too")

@@ -2,6 +2,7 @@ package tests
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -71,12 +72,18 @@ func (w *world) rawSockets(events func(n int) []any) func() string {
 	}
 }
 
+// limits is the event with a plan's state, here of a plan with credits.
+func limits(used int, more ...obj) obj {
+	event := obj{"type": "codex.rate_limits", "credits": obj{"has_credits": true, "balance": "5"},
+		"rate_limits": obj{"primary": obj{"used_percent": used, "window_minutes": 300, "reset_after_seconds": 3600}}}
+	for _, members := range more {
+		maps.Copy(event, members)
+	}
+	return event
+}
+
 func TestAFullPlanIsSeenWhereverASocketSaysSo(t *testing.T) {
 	t.Parallel()
-	limits := func(used int, more ...obj) obj {
-		return about(append(more, obj{"type": "codex.rate_limits", "credits": obj{"has_credits": true, "balance": "5"},
-			"rate_limits": obj{"primary": obj{"used_percent": used, "window_minutes": 300, "reset_after_seconds": 3600}}})...)
-	}
 	full, reply := limits(100), replyEvents(1)
 	for name, events := range map[string][]any{
 		"after unknown events":   {obj{"type": "keepalive"}, obj{"type": "responsesapi.websocket_timing"}, full, reply[0], reply[1]},
@@ -84,6 +91,8 @@ func TestAFullPlanIsSeenWhereverASocketSaysSo(t *testing.T) {
 		"before a lost socket":   {full, websocket.CloseError{Code: websocket.StatusGoingAway}},
 		"before another's limit": {full, limits(1, obj{"metered_limit_name": "codex_other"}), reply[0], reply[1]},
 		"in a named limit":       {limits(100, obj{"metered_limit_name": "codex_other"}), reply[0], limits(1), reply[1]},
+		"in one of two names":    {limits(100, obj{"metered_limit_name": "codex_other"}), limits(1, obj{"metered_limit_name": "codex_third"}), reply[0], reply[1]},
+		"before no credits":      {full, limits(1, obj{"metered_limit_name": "codex_other", "credits": obj{"has_credits": false}}), reply[0], reply[1]},
 		"beside an odd member":   {limits(100, obj{"additional_rate_limits": []int{1}}), reply[0], reply[1]},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -95,6 +104,19 @@ func TestAFullPlanIsSeenWhereverASocketSaysSo(t *testing.T) {
 			equal(t, calls(), "socket")
 		})
 	}
+}
+
+func TestANamedLimitOnASocketStopsOnlyTheModelThatItMeters(t *testing.T) {
+	const other = "codex/gpt-5.5"
+	w := newWorld(t)
+	w.rawSockets(func(n int) []any {
+		return append([]any{limits(10), limits(100, obj{"metered_limit_name": "codex_other"})}, replyEvents(n)...)
+	})
+	s := w.open(codexThenLocal, obj{"tools": lookup})
+	s.send("One")
+	has(t, s.send("Two"), "calls.#.model", onOllama)
+	s.call("session/configure", about(obj{"model": other}))
+	has(t, s.send("Three"), "calls.#.model", jsonOf([]string{other}))
 }
 
 func TestTheEndOfTheLastReplyIsNotTakenForTheNext(t *testing.T) {
@@ -112,13 +134,18 @@ func TestTheEndOfTheLastReplyIsNotTakenForTheNext(t *testing.T) {
 }
 
 func TestAPlanThatHidesItsStateOnASocketIsCalledByHTTP(t *testing.T) {
-	w := newWorld(t)
-	calls := w.rawSockets(replyEvents)
-	s := w.open(obj{"model": codex, "tools": lookup})
-	for range 5 {
-		s.send("Go")
+	anothers := obj{"type": "codex.rate_limits", "additional_rate_limits": obj{"other": limits(1)["rate_limits"]}}
+	for name, first := range map[string]any{"no limit": obj{"type": "keepalive"}, "another model's limit": anothers} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			calls := w.rawSockets(func(n int) []any { return append([]any{first}, replyEvents(n)...) })
+			s := w.open(obj{"model": codex, "tools": lookup})
+			for range 5 {
+				s.send("Go")
+			}
+			equal(t, calls(), "socket http socket http http")
+		})
 	}
-	equal(t, calls(), "socket http socket http http")
 }
 
 func TestAGatewayMayGiveEveryReplyTheSameID(t *testing.T) {

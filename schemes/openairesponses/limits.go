@@ -40,12 +40,22 @@ func addLimits(message []byte, header http.Header) {
 	for name, value := range map[string]any{"rate_limits": &e.Limit, "metered_limit_name": &e.Active, "additional_rate_limits": &e.Additional, "credits": &e.Credits} {
 		_ = wire.Unmarshal(members[name], value)
 	}
-	e.Limit.addTo(header, "x-codex-")
+	// The event's own figures are those of the limit that it names, unless it lists that limit apart.
+	active, prefix := limitID(e.Active), "x-codex-"
+	if active != "" && active != "codex" {
+		header.Add("X-Codex-Active-Limit", active)
+		prefix += active + "-"
+	}
 	for name, limit := range e.Additional {
 		limit.addTo(header, "x-codex-"+limitID(name)+"-")
+		if limitID(name) == active {
+			prefix = "x-codex-"
+		}
 	}
-	header.Set("X-Codex-Active-Limit", cmp.Or(e.Active, header.Get("X-Codex-Active-Limit")))
-	if c := e.Credits; c != nil {
+	e.Limit.addTo(header, prefix)
+	// One reply may have several events, and where money is at stake the more cautious one counts.
+	hadCredits, _ := strconv.ParseBool(header.Get("X-Codex-Credits-Has-Credits"))
+	if c := e.Credits; c != nil && (c.Has || c.Unlimited || !hadCredits) {
 		header.Set("X-Codex-Credits-Has-Credits", strconv.FormatBool(c.Has))
 		header.Set("X-Codex-Credits-Unlimited", strconv.FormatBool(c.Unlimited))
 		header.Set("X-Codex-Credits-Balance", fmt.Sprint(c.Balance))
@@ -56,8 +66,10 @@ func (l eventLimit) addTo(header http.Header, prefix string) {
 	l.Primary.Seconds, l.Secondary.Seconds = l.Primary.Minutes*60, l.Secondary.Minutes*60
 	for i, w := range (rateLimit{l.Reached, l.Primary.usageWindow, l.Secondary.usageWindow}).windows("") {
 		prefix := prefix + []string{"primary-", "secondary-"}[i]
-		// One reply may have events about several limits, and where money is at stake the higher figure counts.
-		if known := number(header.Get(prefix + "used-percent")); known != nil && *known > w.UsedPercent {
+		// Of two events about one window, the fuller counts, or the one that stays as full for longer.
+		used := number(header.Get(prefix + "used-percent"))
+		resetAt, _ := strconv.ParseInt(header.Get(prefix+"reset-at"), 10, 64)
+		if used != nil && cmp.Or(cmp.Compare(*used, w.UsedPercent), cmp.Compare(resetAt, w.ResetsAt.Unix())) > 0 {
 			continue
 		}
 		header.Set(prefix+"used-percent", fmt.Sprint(w.UsedPercent))

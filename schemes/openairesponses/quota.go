@@ -41,12 +41,12 @@ func (*scheme) QuotaOf(header http.Header, model string) *llm.Quota { return quo
 
 func quotaOf(header http.Header, model string) *llm.Quota {
 	quota := &llm.Quota{Windows: headerWindows(header, "x-codex-", "")}
-	active := limitID(header.Get("X-Codex-Active-Limit"))
 	for _, id := range familyIDs(header) {
+		active := slices.ContainsFunc(header.Values("X-Codex-Active-Limit"), func(name string) bool { return limitID(name) == id })
 		prefix := "x-codex-" + id + "-"
 		family := familyName(cmp.Or(header.Get(prefix+"limit-name"), id))
 		// A limit's name may be a code word. If this call counts against it, it covers this model all the same.
-		if id == active && model != "" && !(llm.QuotaWindow{Family: family}).Covers(model) {
+		if active && model != "" && !(llm.QuotaWindow{Family: family}).Covers(model) {
 			family = strings.ToLower(model)
 		}
 		quota.Windows = append(quota.Windows, headerWindows(header, prefix, family)...)
