@@ -176,11 +176,13 @@ func TestACPStartsTheEditorsMCPServersAfterALoadToo(t *testing.T) {
 		out.WriteHeader(http.StatusForbidden)
 	}))
 	t.Cleanup(remote.Close)
+	// A server that failed is started again in the background, which must not empty the file while it is read.
+	const script = `printf %s "$TOKEN" > new && mv new token`
 	session := ""
 	for _, method := range []string{"session/new", "session/load"} {
 		e := w.acp(nil)
 		opened := e.call(method, e.params(obj{"sessionId": session, "mcpServers": []obj{
-			{"name": "local", "command": "sh", "args": []string{"-c", `printf %s "$TOKEN" > token`}, "env": []obj{{"name": "TOKEN", "value": method}}},
+			{"name": "local", "command": "sh", "args": []string{"-c", script}, "env": []obj{{"name": "TOKEN", "value": method}}},
 			{"type": "http", "name": "remote", "url": remote.URL, "headers": []obj{{"name": "X-Token", "value": method}}},
 		}}))
 		session += opened.Get("sessionId").Str
